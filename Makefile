@@ -1,0 +1,34 @@
+PYTHON ?= python3
+
+# A sourced ROS brings its own rclpy, which must never meet the wheels.
+ifdef ROS_DISTRO
+VENV ?= .venv-$(ROS_DISTRO)
+VENV_FLAGS := --system-site-packages
+EXTRAS := sim,test
+else
+VENV ?= .venv
+EXTRAS := ros,sim,test
+endif
+RUN := $(VENV)/bin/python -m
+
+.PHONY: demo test benchmarks
+
+demo: $(VENV)/installed
+	$(RUN) terrain_discovery demo --out demo_output
+
+test: $(VENV)/installed
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) pytest
+
+benchmarks: $(VENV)/installed
+	$(RUN) pip install --quiet --editable '.[benchmarks]'
+	$(RUN) benchmarks $(ONLY)
+
+$(VENV)/installed: setup.py
+	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+	$(RUN) pip install --quiet --upgrade pip
+	$(RUN) pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@

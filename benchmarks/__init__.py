@@ -1,0 +1,1 @@
+"""Measurements beside the peers. `python -m benchmarks [NAME ...]` runs them."""

@@ -1,0 +1,53 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "terrain_discovery"
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Learns, with no labels, which grounds a robot crossed and which views it saw.",
+    license="Apache-2.0",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", glob("launch/*.py")),
+        (f"share/{PACKAGE}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "numpy>=1.21",
+        "scipy>=1.8",
+        "numba>=0.55",
+        "scikit-learn>=0.23",
+        "rosbags>=0.10",
+        "ruamel.yaml>=0.17",
+        "tqdm>=4.57",
+    ],
+    extras_require={
+        # Community builds of Kilted, for machines without ROS. Never beside a sourced ROS.
+        "ros": [
+            "ros-rclpy[fastrtps]==9.1.2",
+            "ros-diagnostic-msgs==5.5.1",
+            "ros-nav-msgs==5.5.1",
+            "ros-sensor-msgs==5.5.1",
+            "ros-std-msgs==5.5.1",
+            "ros-std-srvs==5.5.1",
+            "ros-visualization-msgs==5.5.1",
+        ],
+        "sim": ["mujoco>=3.1"],
+        "test": ["pytest", "pytest-timeout", "ruff", "mypy"],
+        "benchmarks": ["hmmlearn", "jumpmodels", "minisom"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"terrain-discovery = {PACKAGE}.cli.main:main",
+            f"feature_node = {PACKAGE}.nodes.feature_node:main",
+            f"clustering_node = {PACKAGE}.nodes.clustering_node:main",
+            f"view_node = {PACKAGE}.nodes.view_node:main",
+        ]
+    },
+    zip_safe=False,
+)

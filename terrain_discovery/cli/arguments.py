@@ -1,0 +1,81 @@
+"""Every command's arguments. Imports nothing heavy."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+_BAG_HELP = "a ROS 2 bag folder, or a .mcap, .db3 or ROS 1 .bag file"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="terrain-discovery",
+        description="Learn, with no labels, which grounds a robot crossed and which views it saw.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_terrain_commands(commands)
+    _add_view_commands(commands)
+
+    inspect = _command(commands, "inspect", "inspect:inspect", "show what a bag holds and lacks")
+    inspect.add_argument("bag", type=Path, metavar="BAG", help=_BAG_HELP)
+    inspect.add_argument("--write-config", type=Path, metavar="FILE", help="write a starter config")
+
+    demo = _command(commands, "demo", "demo:demo", "simulate a walk and discover its terrains")
+    _add_out(demo, "DIR", default=Path("demo_output"))
+    return parser
+
+
+def _add_terrain_commands(commands: Any) -> None:
+    discover = _command(commands, "discover", "terrain:discover", "learn the terrains in bags")
+    _add_bags(discover)
+    discover.add_argument("--terrains", type=int, metavar="N", help="default: find the number")
+    _add_seed(discover)
+    _add_out(discover, "DIR")
+
+    label = _command(commands, "label", "terrain:label", "label bags with a saved terrain model")
+    _add_model(label)
+    _add_bags(label)
+    label.add_argument("--causal", action="store_true", help="use the past only, as the node does")
+    _add_out(label, "CSV")
+
+
+def _add_view_commands(commands: Any) -> None:
+    group = commands.add_parser("views", help="learn and recognise laser views")
+    views = group.add_subparsers(required=True, metavar="COMMAND")
+
+    learn = _command(views, "learn", "views:learn", "learn the views and causal graph in bags")
+    _add_bags(learn)
+    learn.add_argument("--views", type=int, metavar="N", help="default: grow as needed")
+    _add_seed(learn)
+    _add_out(learn, "DIR")
+
+    match = _command(views, "match", "views:match", "match scans with a saved view model")
+    _add_model(match)
+    _add_bags(match)
+    _add_out(match, "CSV")
+
+
+def _command(commands: Any, name: str, handler: str, help: str) -> argparse.ArgumentParser:
+    """`handler` is module:function in this package, called with the arguments and the config."""
+    parser = commands.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
+    parser.add_argument("--config", type=Path, metavar="FILE", help="a ROS parameter YAML")
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a saved .npz model")
+
+
+def _add_bags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bags", type=Path, nargs="+", metavar="BAG", help=_BAG_HELP)
+
+
+def _add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, metavar="S", help="the same seed gives the same result")
+
+
+def _add_out(parser: argparse.ArgumentParser, kind: str, default: Path | None = None) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar=kind, required=not default, default=default, help="the output"
+    )

@@ -1,0 +1,1 @@
+"""Thin rclpy shells. The only package that imports ROS."""

@@ -1,0 +1,1 @@
+"""Simulated robots and worlds, for the demo, the tests and the benchmarks."""

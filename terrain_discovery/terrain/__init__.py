@@ -1,0 +1,1 @@
+"""From sensor arrays to strides, and from strides to terrain labels."""
