@@ -10,3 +10,23 @@ class NodeSettings(Settings):
     NODES = ("feature_node", "clustering_node", "view_node")
 
     model_path: str = setting("", "Model to load and save. Empty: a file under ROS_HOME.")
+
+
+@dataclass(frozen=True)
+class ClusteringNodeSettings(Settings):
+    NODES = ("clustering_node",)
+
+    cluster_after: int = setting(
+        0,
+        "With no model, cluster once this many are buffered. 0 waits for terrain/cluster.",
+        unit="strides",
+        low=0,
+        high=200_000,
+    )
+    buffer_strides: int = setting(
+        20_000,
+        "Most usable strides kept for clustering. The oldest are dropped.",
+        unit="strides",
+        low=100,
+        high=200_000,
+    )

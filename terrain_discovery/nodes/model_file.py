@@ -1,0 +1,53 @@
+"""A node's model on disk, and the one that it replaced."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..storage import atomic_file
+
+
+def resolve_model_path(model_path: str, namespace: str, default_name: str) -> Path:
+    """Each namespace has its own default, so that two robots on one computer share no model."""
+    if model_path:
+        return Path(model_path).expanduser()
+    home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
+    return home / "terrain_discovery" / namespace.strip("/") / default_name
+
+
+class ModelFile:
+    def __init__(self, path: Path, read: Callable[[Path], Any]) -> None:
+        self.path = path
+        self.previous_path = path.with_name(f"{path.stem}.previous{path.suffix}")
+        self.problem = ""
+        self._read = read
+
+    def load(self) -> Any:
+        """The model, or the one before it if it is unreadable, or None. See `problem` for why."""
+        if not os.path.exists(self.path):
+            return None
+        try:
+            return self._read(self.path)
+        except InputError as error:
+            self.problem = str(error)
+        try:
+            model = self._read(self.previous_path)
+        except InputError:
+            return None
+        self.problem += f" Using {self.previous_path} instead."
+        return model
+
+    def save(self, model: Any) -> None:
+        """Whenever this is cut short, `path` holds either the old model or the new one."""
+        if self.path.is_file():
+            try:
+                self._read(self.path)
+            except InputError:  # it must not push out the last good model
+                self.path.replace(self.path.with_name(f"{self.path.name}.unreadable"))
+            else:
+                with atomic_file(self.previous_path) as copy:
+                    copy.write(self.path.read_bytes())
+        model.save(self.path)
+        self.problem = ""
