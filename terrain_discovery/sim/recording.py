@@ -19,6 +19,7 @@ TOPICS = {
     "joint_states": "sensor_msgs/msg/JointState",
     "odom": "nav_msgs/msg/Odometry",
     "scan": "sensor_msgs/msg/LaserScan",
+    "tf": "tf2_msgs/msg/TFMessage",
 }
 BEARINGS = np.radians(np.arange(-135, 136))
 _RANGE_LIMITS = (0.1, 30.0)  # m
@@ -60,6 +61,7 @@ def messages(walk: Walk, ranges: np.ndarray | None = None) -> Iterator[Message]:
         _stream("joint_states", "", walk.stamps, joints),
         _stream("odom", "odom", walk.tick_stamps, map(_odometry, walk.odom.tolist())),
         _stream("scan", "base_link", walk.tick_stamps, scans),
+        _stream("tf", "odom", walk.tick_stamps, map(_transform, walk.odom.tolist())),
     )
 
 
@@ -67,7 +69,10 @@ def _stream(topic: str, frame: str, stamps: np.ndarray, bodies: Any) -> Iterator
     """A body is a message's fields after its header."""
     for stamp, body in zip(stamps.tolist(), bodies, strict=False):
         time = _make("builtin_interfaces/msg/Time", *divmod(_nanoseconds(stamp), 10**9))
-        message = _make(TOPICS[topic], _make("std_msgs/msg/Header", time, frame), *body)
+        fields = _make("std_msgs/msg/Header", time, frame), *body
+        if topic == "tf":
+            fields = ([_geometry("TransformStamped", *fields)],)
+        message = _make(TOPICS[topic], *fields)
         yield Message(stamp, topic, bytes(_STORE.serialize_cdr(message, TOPICS[topic])))
 
 
@@ -95,11 +100,19 @@ def _joint_state(names: list[str], joints: np.ndarray) -> tuple:
 
 def _odometry(pose: list[float]) -> tuple:
     x, y, yaw = pose
-    heading = _geometry("Quaternion", 0, 0, math.sin(yaw / 2), math.cos(yaw / 2))
-    place = _geometry("Pose", _geometry("Point", x, y, 0), heading)
+    place = _geometry("Pose", _geometry("Point", x, y, 0), _heading(yaw))
     zero, unknown = _geometry("Vector3", 0, 0, 0), np.zeros(36)
     twist = _geometry("TwistWithCovariance", _geometry("Twist", zero, zero), unknown)
     return "base_link", _geometry("PoseWithCovariance", place, unknown), twist
+
+
+def _transform(pose: list[float]) -> tuple:
+    x, y, yaw = pose
+    return "base_link", _geometry("Transform", _geometry("Vector3", x, y, 0), _heading(yaw))
+
+
+def _heading(yaw: float) -> Any:
+    return _geometry("Quaternion", 0, 0, math.sin(yaw / 2), math.cos(yaw / 2))
 
 
 def _laser_scan(ranges: np.ndarray) -> tuple:

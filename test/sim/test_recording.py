@@ -27,6 +27,8 @@ def test_a_bag_holds_the_walk(tmp_path, walk, storage):
     assert [m.linear_acceleration.z for m in read["/imu/data"]] == walk.imu[:, 5].tolist()
     assert np.array_equal([m.effort for m in read["/joint_states"]], walk.joints[..., 2])
     assert [m.pose.pose.position.y for m in read["/odom"]] == walk.odom[:, 1].tolist()
+    turns = [m.transforms[0].transform.rotation for m in read["/tf"]]
+    assert np.allclose([2 * np.arctan2(turn.z, turn.w) for turn in turns], walk.odom[:, 2])
     assert np.allclose([m.ranges for m in read["/scan"]], ranges)
 
 
