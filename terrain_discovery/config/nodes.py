@@ -9,7 +9,11 @@ from .schema import Settings, setting
 class NodeSettings(Settings):
     NODES = ("feature_node", "clustering_node", "view_node")
 
-    model_path: str = setting("", "Model to load and save. Empty: a file under ROS_HOME.")
+    model_path: str = setting(
+        "",
+        "Model to load and save. Empty: a file under ROS_HOME. Set it under each node's name: "
+        "one file for feature_node and clustering_node, another for view_node.",
+    )
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,5 @@ class ClusteringNodeSettings(Settings):
         low=100,
         high=200_000,
     )
+    odom_frame: str = setting("odom", "Frame of the odometry's poses, for the trail in rviz.")
+    base_frame: str = setting("base_link", "The robot's frame, for the other markers.")

@@ -46,7 +46,7 @@ class BaseNode(Node):
         return self._settings[group]
 
     def on_messages(self, messages: list[Message]) -> None:
-        """Handle the topics and bytes that arrived since the last call, oldest first."""
+        """Handle the messages that arrived since the last call, oldest first."""
 
     def every(self, seconds: float, work: Callable[[], None]) -> None:
         """Repeat by the wall clock, which unlike a ROS timer runs while simulated time stands."""

@@ -7,14 +7,15 @@ turn, which reorders a backlog. So these subscriptions are waited on and emptied
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
-from operator import itemgetter
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node, SubscriptionEventCallbacks
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
 from rclpy.subscription import Subscription
 
 from ..errors import InputError
@@ -23,8 +24,13 @@ from .diagnostics import ERROR, OK, WARN, Diagnostics
 QUEUE_DEPTH = 5000
 SILENCE_SECONDS = 2.0
 
-Message = tuple[str, bytes]
 TypeListener = Callable[[str, Any], None]
+
+
+class Message(NamedTuple):
+    topic: str
+    raw: bytes
+    received: float
 
 
 class _EventsOnly(ReentrantCallbackGroup):
@@ -38,21 +44,28 @@ class Input:
     """One topic. A reliable subscription, joined by a best-effort one if a publisher needs it."""
 
     def __init__(
-        self, node: Node, topic: str, message_type: Any, needed: bool, on_type: TypeListener | None
+        self, node: Node, topic: str, needed: bool, latched: bool, on_type: TypeListener | None
     ) -> None:
         self.topic = topic
+        self.name = node.resolve_topic_name(topic)
         self.needed = needed
         self.count = 0
         self.subscriptions: list[Subscription] = []
         self._node = node
+        self._latched = latched
         self._on_type = on_type
         self._last_heard = time.monotonic()
         self._refused_policy = ""
         self._recent: OrderedDict[tuple[int, bytes], None] = OrderedDict()
-        self._adopt(message_type)
-        self.name = self.subscriptions[0].topic_name
 
-    def take(self, into: list[tuple[int, str, bytes]]) -> None:
+    def adopt(self, message_type: Any) -> None:
+        if self._on_type:
+            self._on_type(self.topic, message_type)
+        while self.subscriptions:
+            self._node.destroy_subscription(self.subscriptions.pop())
+        self._subscribe(message_type, ReliabilityPolicy.RELIABLE)
+
+    def take(self, into: list[Message]) -> None:
         for subscription in self.subscriptions:
             handle = subscription.handle
             with handle:
@@ -60,19 +73,21 @@ class Input:
                     raw, info = taken
                     sent = info["source_timestamp"]
                     if len(self.subscriptions) == 1 or self._is_new((sent, raw)):
-                        into.append((info["received_timestamp"] or sent, self.topic, raw))
+                        # Not every middleware records the time of arrival.
+                        received = info["received_timestamp"] or sent or time.time_ns()
+                        into.append(Message(self.topic, raw, received * 1e-9))
                         self.count += 1
                         self._last_heard = time.monotonic()
 
     def follow_type(self) -> None:
         """Take up the publishers' type, if it is another than ours."""
         types = [info.topic_type for info in self._node.get_publishers_info_by_topic(self.name)]
-        ours = type_name(self.subscriptions[0].msg_type)
+        ours = type_name(self.subscriptions[0].msg_type) if self.subscriptions else None
         if not types or ours in types:
             return
         if self._on_type is None:
             raise InputError(f"{self.name} carries {types[0]}, but {ours} is needed. Remap it.")
-        self._adopt(message_class(types[0]))
+        self.adopt(message_class(types[0]))
 
     def is_silent(self, seconds: float = SILENCE_SECONDS) -> bool:
         return time.monotonic() - self._last_heard > seconds
@@ -85,27 +100,21 @@ class Input:
                 f"A publisher of {self.name} has incompatible QoS: {self._refused_policy}. "
                 "Give it the default for that policy."
             )
-        if not self.needed and not self.count:
+        if self._latched or not (self.needed or self.count):
             return OK, f"Listening to {self.name}."
-        level = WARN if self.needed else OK
         if self._node.count_publishers(self.name):
-            return level, f"{self.name} is silent, though it has a publisher. Check its driver."
-        return level, f"{self.name} is silent: it has no publisher. Start its driver, or remap it."
-
-    def _adopt(self, message_type: Any) -> None:
-        if self._on_type:
-            self._on_type(self.topic, message_type)
-        while self.subscriptions:
-            self._node.destroy_subscription(self.subscriptions.pop())
-        self._subscribe(message_type, ReliabilityPolicy.RELIABLE)
+            return WARN, f"{self.name} is silent, though it has a publisher. Check its driver."
+        return WARN, f"{self.name} is silent: it has no publisher. Start its driver, or remap it."
 
     def _subscribe(self, message_type: Any, reliability: ReliabilityPolicy) -> None:
+        qos = QoSProfile(depth=QUEUE_DEPTH, reliability=reliability)
+        qos.durability = DurabilityPolicy.TRANSIENT_LOCAL if self._latched else qos.durability
         self.subscriptions.append(
             self._node.create_subscription(
                 message_type,
                 self.topic,
                 lambda _: None,
-                QoSProfile(depth=QUEUE_DEPTH, reliability=reliability),
+                qos,
                 callback_group=_EventsOnly(),
                 event_callbacks=SubscriptionEventCallbacks(incompatible_qos=self._on_incompatible),
                 raw=True,
@@ -143,11 +152,19 @@ class Inputs:
         message_type: Any,
         *,
         needed: bool = True,
+        latched: bool = False,
         on_type: TypeListener | None = None,
     ) -> Input:
         """Subscribe. With `on_type`, publishers of any type that it doesn't refuse are followed."""
-        self._inputs.append(Input(self._node, topic, message_type, needed, on_type))
-        return self._inputs[-1]
+        try:
+            source = Input(self._node, topic, needed, latched, on_type)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"{topic!r} is not a valid topic name: {error}") from error
+        self._inputs.append(source)
+        # Settings for a custom message don't fit the usual type. Its publisher will name its own.
+        with suppress(InputError):
+            source.adopt(message_type)
+        return source
 
     def wait(self, seconds: float) -> None:
         """Return when a message is ready, or after that long."""
@@ -165,15 +182,15 @@ class Inputs:
         self._wait_set.wait(int(seconds * 1e9))
 
     def take(self) -> list[Message]:
-        arrived: list[tuple[int, str, bytes]] = []
+        arrived: list[Message] = []
         known = -1
         # Only a round that finds nothing proves that no earlier message was left behind.
         while known < len(arrived) < QUEUE_DEPTH:
             known = len(arrived)
             for source in self._inputs:
                 source.take(arrived)
-        arrived.sort(key=itemgetter(0))
-        return [message[1:] for message in arrived]
+        arrived.sort(key=attrgetter("received"))
+        return arrived
 
     def review(self) -> None:
         for source in self._inputs:
