@@ -24,17 +24,15 @@ _log = logging.getLogger(__name__)
 class Decoder:
     """Collects messages as bytes, and decodes all that are waiting in one go.
 
-    Raises InputError when made, if the settings' field paths don't fit a source's type.
+    A source is refused with an InputError if the settings' field paths don't fit its type.
     """
 
-    def __init__(self, settings: SensorSettings, sources: Iterable[Source]) -> None:
-        ordered = sorted(sources, key=lambda source: list(ROLES).index(source.role))
-        self._roles = [ROLES[source.role](source, settings) for source in ordered]
-        topics = dict.fromkeys(source.topic for source in ordered)
-        self._ids = {topic: index for index, topic in enumerate(topics)}
-        self._led_by_header = {s.topic for s in ordered if _starts_with_header(s.type)}
-        several = len({s.topic for s in ordered if s.role in ("imu", "joints")}) > 1
-        self._stamper = Stamper(["currents", "odom", *["imu", "joints"] * several])
+    def __init__(self, settings: SensorSettings, sources: Iterable[Source] = ()) -> None:
+        self._settings = settings
+        self._roles: list[Role] = []
+        self._ids: dict[str, int] = {}
+        self._led_by_header: dict[str, bool] = {}
+        self._stamper = Stamper()
         self._topics: list[str] = []
         self._raws: list[bytes] = []
         self._received: list[float] = []
@@ -42,6 +40,18 @@ class Decoder:
         self._taken = 0
         self.malformed: Counter[str] = Counter()  # messages left out, by topic
         self.unstamped: Counter[str] = Counter()  # messages that had to be given a time, by role
+        for source in sources:
+            self.add_source(source)
+
+    def add_source(self, source: Source) -> None:
+        """Read a topic in a role, from now on as this type."""
+        others = [role for role in self._roles if role.source[:2] != source[:2]]
+        roles = [*others, ROLES[source.role](source, self._settings)]
+        self._roles = sorted(roles, key=lambda role: list(ROLES).index(role.source.role))
+        self._ids.setdefault(source.topic, len(self._ids))
+        self._led_by_header[source.topic] = _starts_with_header(source.type)
+        body = {role.source.topic for role in roles if role.source.role in ("imu", "joints")}
+        self._stamper.imu_and_joints_apart = len(body) > 1
 
     def __len__(self) -> int:
         """The number of messages waiting."""
@@ -63,7 +73,7 @@ class Decoder:
     def newest_stamp(self, topic: str) -> float | None:
         """The header stamp of the last live message, with no decoding; None if it has none."""
         raw = self._newest.get(topic, b"")
-        if len(raw) < 12 or topic not in self._led_by_header:
+        if len(raw) < 12 or not self._led_by_header[topic]:
             return None
         seconds, nanoseconds = struct.unpack_from("<iI" if raw[1] else ">iI", raw, 4)
         stamp = seconds + nanoseconds * 1e-9

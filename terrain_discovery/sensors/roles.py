@@ -15,6 +15,7 @@ from .wire import Columns, FieldReader, Messages
 
 MAX_JOINTS = 256
 MAX_BEAMS = 16_384
+_JOINT_STATE = "sensor_msgs/msg/JointState"
 
 
 class Source(NamedTuple):
@@ -98,9 +99,11 @@ class JointsRole(Role):
         self._columns: dict[bytes, int] = {}
 
     def paths(self) -> tuple[dict[str, str], dict[str, str]]:
+        # Beside a custom path to the angles, a field called velocity may well be the body's.
+        usual = self.source.type.name == _JOINT_STATE or not self.settings.position_field
         numbers = {}
         for name in ("position", "velocity", "effort"):
-            numbers |= self._optional(f"{name}_field", name)
+            numbers |= self._optional(f"{name}_field", *[name] * usual)
         if not numbers:
             raise InputError(
                 f"set position_field to one of the fields of {self.source.type.name}: "
@@ -179,7 +182,7 @@ def _complete(names: np.ndarray, sent: np.ndarray) -> np.ndarray:
 class CurrentsRole(JointsRole):
     def paths(self) -> tuple[dict[str, str], dict[str, str]]:
         numbers = self._optional("current_field", "data", "effort") or {"current_field": "data"}
-        named = self.source.type.name == "sensor_msgs/msg/JointState"
+        named = self.source.type.name == _JOINT_STATE
         return numbers, {"joint_name_field": "name"} if named else {}
 
     def build(self, columns: Columns, order: np.ndarray, stamps: np.ndarray) -> Samples | None:
@@ -194,9 +197,7 @@ class CurrentsRole(JointsRole):
 
 class OdomRole(Role):
     def paths(self) -> tuple[dict[str, str], dict[str, str]]:
-        covariance = self.source.type.name != "geometry_msgs/msg/PoseStamped"
-        pose = "pose.pose" if covariance else "pose"
-        return {"position": f"{pose}.position", "orientation": f"{pose}.orientation"}, {}
+        return {"position": "pose.pose.position", "orientation": "pose.pose.orientation"}, {}
 
     def build(self, columns: Columns, order: np.ndarray, stamps: np.ndarray) -> Samples:
         x, y, z, w = columns.values["orientation"].T

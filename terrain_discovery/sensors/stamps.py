@@ -1,6 +1,6 @@
 """A time for each message that has no stamp, or a zero one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +30,8 @@ _NO_TIMES = Times(np.empty(0, np.int64), np.empty(0), np.empty(0))
 class Stamper:
     """Looks only back, so the result is the same however messages are batched."""
 
-    def __init__(self, awaiting: Collection[str]) -> None:
-        """`awaiting` roles have a lender on another topic, whose first stamp may be on its way."""
-        self._awaiting = awaiting
+    def __init__(self) -> None:
+        self.imu_and_joints_apart = False  # on two topics, so that each can wait for the other
         self._headers: dict[str, Times] = {}
         self._given: dict[str, Times] = {}
 
@@ -52,7 +51,10 @@ class Stamper:
     def _borrow(self, role: str, times: Times) -> np.ndarray:
         known = self._headers if role in _HEADER_LENDERS else self._given
         stamps = times.received.copy()
-        if role in self._awaiting:
+        if role in ("currents", "odom") or (
+            role in ("imu", "joints") and self.imu_and_joints_apart
+        ):
+            # The lender's first stamp may be on its way, and in another time base than ours.
             stamps[times.order < _OPENING_MESSAGES] = np.nan
         for name in reversed((_HEADER_LENDERS | _LENDERS).get(role, ())):
             lender = known.get(name, _NO_TIMES)

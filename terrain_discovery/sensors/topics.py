@@ -18,6 +18,11 @@ SETTINGS = {
     "odom": "odom_topic",
     "scans": "scan_topics",
 }
+_FIELDS = {
+    "imu": ("gyro_field", "acceleration_field"),
+    "joints": ("position_field", "velocity_field", "effort_field"),
+    "currents": ("current_field",),
+}
 TYPES = {
     "imu": "sensor_msgs/msg/Imu",
     "joints": "sensor_msgs/msg/JointState",
@@ -90,6 +95,9 @@ def choose(
     measured = [topic for topic in found if not re.search(_NOT_MEASURED, topic.name)]
     if role == "currents":
         found = measured
+    for field in _FIELDS.get(role, ()):
+        if not found and getattr(settings, field) != getattr(SensorSettings, field):
+            raise InputError(f"{field} is set, so set {SETTINGS[role]} to the topic that has it.")
     if len(found) < 2:
         return found
     best = found

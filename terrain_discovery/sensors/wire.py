@@ -17,8 +17,11 @@ from .message_types import SCALAR, SEQUENCE, Field, MessageType
 _MAX_TEXT_BYTES = 256
 _NUMBERS = {
     **{f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
-    **{"float32": "float32", "float64": "float64"},
-    **{"bool": "uint8", "byte": "uint8", "char": "uint8"},
+    "float32": "float32",
+    "float64": "float64",
+    "bool": "uint8",
+    "byte": "uint8",
+    "char": "uint8",
 }
 _DTYPES = {name: np.dtype(kind).newbyteorder("<") for name, kind in _NUMBERS.items()}
 _STEP = re.compile(r"(\w+)(?:\[(?:(\d+)|(\d*):(\d*))?\])?")
