@@ -3,21 +3,47 @@
 import json
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
 from ..errors import InputError
 
 ROTATING, SWINGING, WINDOWS = "rotating", "swinging", "windows"
 IMU_CHANNELS = ("gyro_x", "gyro_y", "gyro_z", "accel_x", "accel_y", "accel_z")
+CURRENT = "current_"
+POSITION, VELOCITY, EFFORT = range(3)
+
+# Each sensor's usual unit, its other one, and the magnitude above which the second is suspected.
+_UNITS = {
+    "gyro": ("rad/s", "deg/s", 3.0),
+    "accel": ("g", "m/s^2", 3.1),
+    "current": ("A", "mA", 150.0),
+}
 
 
 @dataclass(frozen=True)
 class Layout:
     channels: tuple[str, ...] = IMU_CHANNELS
-    units: tuple[str, ...] = ("rad/s",) * 3 + ("m/s^2",) * 3  # suspected, one for each channel
     gait: str = WINDOWS
     period: float = 1.0  # s: of a typical stride, or of every window
     joints: tuple[str, ...] = ()  # the legs or wheels; strides follow the first
-    signs: tuple[int, ...] = ()  # -1 for a joint that counts backwards
-    gravity: tuple[float, ...] = (0.0, 0.0, 9.81)  # mean acceleration on level ground, as sent
+    signs: tuple[int, ...] = ()  # -1 for a rotating leg that counts backwards
+    swing: float = 0.0  # rad: the range of the first leg, if it swings
+    joint_field: int = POSITION  # what tells how the joints move
+    current_role: str = "joints"  # "joints" for their efforts, "currents" for a topic of their own
+    gravity: tuple[float, ...] = (0.0, 0.0, 9.81)  # the acceleration at rest, as sent
+    magnitudes: tuple[float, ...] = (0.5, 9.81, 1.0)  # of gyro, accel and current, on the move
+
+    def __post_init__(self) -> None:
+        if (
+            self.gait not in (ROTATING, SWINGING, WINDOWS)
+            or not 0.05 <= self.period <= 60
+            or (self.gait != WINDOWS and not self.joints)
+            or (len(self.signs), len(self.gravity), len(self.magnitudes))
+            != (len(self.joints), 3, 3)
+            or self.joint_field not in (POSITION, VELOCITY)
+            or self.current_role not in ("joints", "currents")
+        ):
+            raise ValueError("its robot layout is not valid")
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -27,23 +53,75 @@ class Layout:
         items = json.loads(text).items()
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in items})  # type: ignore[arg-type]
 
+    @property
+    def motors(self) -> tuple[str, ...]:
+        """The joints, or the places in an array, whose currents are channels."""
+        return tuple(c.removeprefix(CURRENT) for c in self.channels if c.startswith(CURRENT))
+
+    @property
+    def sensor_units(self) -> dict[str, str]:
+        """The suspected units of gyro, accel and current."""
+        return {
+            sensor: larger if magnitude > limit else smaller
+            for (sensor, (smaller, larger, limit)), magnitude in zip(
+                _UNITS.items(), self.magnitudes, strict=True
+            )
+        }
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The suspected unit of each channel. Values are kept as they were sent."""
+        units = self.sensor_units
+        return tuple(units[channel.partition("_")[0]] for channel in self.channels)
+
     def describe(self) -> str:
         """The layout in words."""
-        joints = ", ".join(self.joints)
+        signs = zip(self.joints, self.signs, strict=True)
+        joints = ", ".join(name + " (counts backwards)" * (sign < 0) for name, sign in signs)
         if self.gait == WINDOWS:
-            cut = f"No rotating or swinging legs: using fixed {self.period:g} s windows"
+            cut = f"No rotating or swinging legs, so using fixed {self.period:g} s windows"
+            cut += f"; the wheels are {joints}" if joints else ""
         else:
             cut = f"Strides of about {self.period:.2f} s from the {self.gait} legs {joints}"
-        return f"{cut}. Channels: {', '.join(self.channels)}."
+        units = zip(self.channels, self.units, strict=True)
+        by_unit: dict[str, list[str]] = {}
+        for channel, unit in units:
+            by_unit.setdefault(unit, []).append(channel)
+        channels = "; ".join(f"{', '.join(names)} ({unit}?)" for unit, names in by_unit.items())
+        return f"{cut}. Channels: {channels}."
 
     def require_match(self, other: "Layout") -> None:
         """Refuse data, laid out as `other`, that a model of this layout cannot read."""
         faults = []
-        if self.channels != other.channels:
-            faults.append(f"it has the channels {other.channels}, not {self.channels}")
-        theirs = dict(zip(other.channels, other.units, strict=True))
-        for channel, unit in zip(self.channels, self.units, strict=True):
-            if theirs.get(channel, unit) != unit:
-                faults.append(f"{channel} seems to be in {theirs[channel]}, not {unit}")
+        if missing := [name for name in self.channels if name not in other.channels]:
+            faults.append(f"it lacks the channels {', '.join(missing)}")
+        if extra := [name for name in other.channels if name not in self.channels]:
+            faults.append(f"it has the further channels {', '.join(extra)}")
+        if not faults and self.channels != other.channels:
+            faults.append(f"its channels are in the order {', '.join(other.channels)}")
+        if self._cut != other._cut:
+            faults.append(f"it is cut into {other._cut}, not {self._cut}")
+        for sensor, ours, theirs in zip(_UNITS, self.magnitudes, other.magnitudes, strict=True):
+            unit, found = self.sensor_units[sensor], other.sensor_units[sensor]
+            names = [c for c in self.channels if c.startswith(sensor) and c in other.channels]
+            # Magnitudes that merely straddle the limit are no evidence.
+            if names and unit != found and max(ours, theirs) > 5 * min(ours, theirs):
+                faults.append(f"{', '.join(names)} seem to be in {found}, not {unit}")
+        ours, theirs = np.linalg.norm([self.gravity, other.gravity], axis=1)
+        if np.dot(self.gravity, other.gravity) < 0.5 * ours * theirs:
+            faults.append("gravity points another way, so its IMU is mounted differently")
         if faults:
-            raise InputError(f"This data does not match the robot learned: {'; '.join(faults)}.")
+            raise mismatch(faults)
+
+    @property
+    def _cut(self) -> str:
+        if self.gait == WINDOWS:
+            return f"{self.period:g} s windows"
+        return f"strides of the {self.gait} leg {self.joints[0]}"
+
+
+def mismatch(faults: list[str]) -> InputError:
+    return InputError(
+        f"This data does not match the robot that was learned: {'; '.join(faults)}. "
+        "Set the topics and scales so that it does, or learn a model from this data alone."
+    )
