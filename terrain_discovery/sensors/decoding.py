@@ -102,7 +102,7 @@ class Decoder:
         return Batch(scans=tuple(sorted(scans, key=lambda run: run.order[0])), **fields)
 
     def _read(self) -> dict[Role, tuple[Columns, Times]]:
-        messages, received = Messages.join(self._raws), np.array(self._received)
+        messages, received = Messages.join(self._raws), np.array(self._received, float)
         ids = np.fromiter(map(self._ids.__getitem__, self._topics), np.int64, len(received))
         first, self._taken = self._taken, self._taken + len(ids)
         self._topics, self._raws, self._received = [], [], []

@@ -13,6 +13,7 @@ from ..errors import InputError
 
 SCALAR, SEQUENCE = 0, -1
 _MAX_NESTING = 16
+_MAX_FIELDS = 50_000
 _IDL_NAMES = {"double": "float64", "float": "float32", "boolean": "bool", "octet": "byte"}
 _CLASS_FIELD = re.compile(r"(sequence<)?([\w/ ]+)[^\[]*(?:\[(\d+)\])?")
 
@@ -49,7 +50,7 @@ class MessageType:
                 return known[wanted][1]
             return _standard(ros1).get(wanted) or _from_folders(wanted, roots)
 
-        return cls(name, _fields(name, look_up, _MAX_NESTING), ros1)
+        return cls(name, _fields(name, look_up), ros1)
 
 
 def _class_fields(message_class: Any) -> tuple[Field, ...]:
@@ -64,20 +65,33 @@ def _class_fields(message_class: Any) -> tuple[Field, ...]:
     return tuple(fields) or (Field("structure_needs_at_least_one_member", "uint8", SCALAR),)
 
 
-def _fields(name: str, look_up: Callable[[str], list[Any]], depth: int) -> tuple[Field, ...]:
+def _fields(top: str, look_up: Callable[[str], list[Any]]) -> tuple[Field, ...]:
     from rosbags.interfaces import Nodetype
 
-    if depth == 0:
-        raise InputError(f"The definition of {name} is nested over {_MAX_NESTING} deep.")
-    fields = []
-    for field, (node, detail) in look_up(name):
-        length = SCALAR
-        if node in (Nodetype.ARRAY, Nodetype.SEQUENCE):
-            length = detail[1] if node == Nodetype.ARRAY else SEQUENCE
-            node, detail = detail[0]
-        kind = _fields(detail, look_up, depth - 1) if node == Nodetype.NAME else detail[0]
-        fields.append(Field(field, kind, length))
-    return tuple(fields)
+    total = 0
+
+    def expand(name: str, depth: int, copies: int) -> tuple[Field, ...]:
+        nonlocal total
+        fields = []
+        for field, (node, detail) in look_up(name):
+            length = SCALAR
+            if node in (Nodetype.ARRAY, Nodetype.SEQUENCE):
+                length = detail[1] if node == Nodetype.ARRAY else SEQUENCE
+                node, detail = detail[0]
+            nested = node == Nodetype.NAME
+            items = copies * (max(length, 1) if nested or detail[0] == "string" else 1)
+            total += items
+            if depth > _MAX_NESTING or total > _MAX_FIELDS:
+                raise InputError(
+                    f"The definition of {top} is over the limit of {_MAX_FIELDS} fields, "
+                    f"nested {_MAX_NESTING} deep. Republish what is needed in a smaller message."
+                )
+            fields.append(
+                Field(field, expand(detail, depth + 1, items) if nested else detail[0], length)
+            )
+        return tuple(fields)
+
+    return expand(top, 1, 1)
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:

@@ -114,7 +114,12 @@ def _steps(
         if "[" in step and fields[name].length == SCALAR:
             raise InputError(f"{problem} {name} is not a list. Remove its brackets.")
         items = range(int(first or 0), int(stop or _EVERY.stop))
-        steps.append((name, range(int(index), int(index) + 1) if index else items))
+        items = range(int(index), int(index) + 1) if index else items
+        if not items:
+            raise InputError(f"{problem} that range is empty. [0:6] means the first six.")
+        if items.start >= fields[name].length > 0:
+            raise InputError(f"{problem} {name} has only {fields[name].length} items, from 0.")
+        steps.append((name, items))
         kind = fields[name].kind
     if any((leaf == "string") != text for leaf in _leaves(kind)):
         raise InputError(f"{problem} it must lead to {'text' if text else 'numbers'} only.")
@@ -165,7 +170,7 @@ class _Walk:
             elif field.length == SEQUENCE:
                 self._sequence(field, here)
             else:
-                for index in range(min(field.length, len(self._buffer)) or 1):
+                for index in range(field.length or 1):
                     self._item(field, [path for items, path in here if index in items])
 
     def _item(self, field: Field, paths: list[_Path]) -> None:

@@ -51,14 +51,15 @@ class McapFile(BagFile):
 
     def _count_by_index(self) -> None:
         summary = SeekingReader(self._file, record_size_limit=self._size).get_summary()
-        if not summary or not all(chunk.message_index_offsets for chunk in summary.chunk_indexes):
+        if not summary or not summary.statistics:
             return
         for key, channel in summary.channels.items():
             self.channels[key] = _topic(channel, summary.schemas.get(channel.schema_id))
-        chunks = sorted(summary.chunk_indexes, key=lambda chunk: chunk.chunk_start_offset)
+        chunks = [chunk for chunk in summary.chunk_indexes if chunk.message_index_offsets]
+        chunks.sort(key=lambda chunk: chunk.chunk_start_offset)
         for chunk in chunks:
             self._count(*self._index(chunk, list(chunk.message_index_offsets))[:2])
-        declared = summary.statistics.message_count if summary.statistics else 0
+        declared = summary.statistics.message_count
         if self.counts.keys() <= self.channels.keys() and self.counts.total() >= declared:
             self._chunks = chunks
 
