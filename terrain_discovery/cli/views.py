@@ -1,0 +1,53 @@
+"""The `views learn` and `views match` commands."""
+
+import logging
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..config import Config
+from ..sensors.bag import recording_names
+from ..storage import write_json
+from ..tables import write_csv
+from ..views.model import ViewModel
+from ..views.recordings import learn_views, match_views
+
+_log = logging.getLogger(__name__)
+
+
+def learn(arguments: Namespace, config: Config) -> None:
+    given = {name: getattr(arguments, name) for name in ("views", "seed")}
+    settings = replace(config.views, **{k: v for k, v in given.items() if v is not None})
+    findings = learn_views(arguments.bags, replace(config, views=settings))
+    summary, out = findings.summary, arguments.out
+    findings.model.save(out / "view_model.npz")
+    findings.model.write_graphml(out / "graph.graphml")
+    _write_views(out / "views.csv", findings.scans, findings.recordings)
+    write_json(out / "summary.json", summary)
+    for warning in summary["warnings"]:
+        _log.warning(warning)
+    print(
+        f"Learned {summary['views']} views from {summary['scans']} scans "
+        f"({summary['unknown_scans']} unknown), with {summary['transitions']} transitions."
+    )
+    if summary["prediction_accuracy"] is not None:
+        print(
+            f"The next view is predicted for {summary['prediction_accuracy']:.0%} of held-out "
+            f"transitions, and {summary['prediction_accuracy_ignoring_action']:.0%} if the action "
+            "is ignored."
+        )
+    print(f"Results are in {out}.")
+
+
+def match(arguments: Namespace, config: Config) -> None:
+    scans = match_views(ViewModel.load(arguments.model), arguments.bags, config)
+    _write_views(arguments.out, scans, recording_names(arguments.bags))
+    print(f"Recognised {(scans['view'] >= 0).sum()} of {len(scans)} scans. Wrote {arguments.out}.")
+
+
+def _write_views(path: Path, scans: np.ndarray, recordings: list[str]) -> None:
+    columns = {name: scans[name] for name in ("stamp", "view", "distance")}
+    poses = dict(zip(("x", "y", "yaw"), scans["pose"].T, strict=True))
+    write_csv(path, {"recording": np.array(recordings)[scans["recording"]], **columns, **poses})

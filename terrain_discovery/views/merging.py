@@ -1,0 +1,61 @@
+"""Joins into one view the units that only encode pose error.
+
+A map gives a crowded place several units, and its scans then scatter over them: the over-fitting
+that the paper saw in its corridor. Distances here are in typical pose errors.
+"""
+
+import numpy as np
+
+from .kohonen import nearest_units, squared_distances
+
+_MAX_FLIP_RATE = 0.22
+_FLIP_PRIOR = 4  # so that one chance flip of a rare unit joins nothing
+_ISLAND_WIDTH = 5.0
+_ISLAND_GAP = 1.3  # the gap around an island, over the longest link within it
+
+
+def merged_views(
+    weights: np.ndarray, known_views: np.ndarray, scans: np.ndarray, redrawn: np.ndarray
+) -> np.ndarray:
+    """The view of each unit. The first units keep their `known_views`, and new IDs follow."""
+    known = int(known_views.max(initial=-1)) + 1
+    views = np.r_[known_views, known + np.arange(len(weights) - len(known_views))]
+    _join_flipping(views, known, *(nearest_units(each, weights)[0] for each in (scans, redrawn)))
+    for island in _islands(weights):
+        members = np.unique(views[island])
+        views[np.isin(views, members[members >= known])] = members[0]
+    return np.unique(views, return_inverse=True)[1]
+
+
+def _join_flipping(views: np.ndarray, known: int, before: np.ndarray, after: np.ndarray) -> None:
+    """Join views while pose error often turns a scan of one into a scan of the other."""
+    while True:
+        first, second = np.sort([views[before], views[after]], axis=0)
+        totals = np.bincount(np.r_[first, second]) + _FLIP_PRIOR
+        flipped = (first != second) & (second >= known)
+        codes, counts = np.unique((first * len(totals) + second)[flipped], return_counts=True)
+        first, second = np.divmod(codes, len(totals))
+        rates = counts / totals[first] + counts / totals[second]
+        if rates.max(initial=0) < _MAX_FLIP_RATE:
+            return
+        views[views == second[rates.argmax()]] = first[rates.argmax()]
+
+
+def _islands(weights: np.ndarray) -> list[list[int]]:
+    """Small groups of units with a clear gap around them, found by single linkage."""
+    apart = np.sqrt(squared_distances(weights, weights))
+    near = np.argwhere(np.triu(apart < _ISLAND_WIDTH * _ISLAND_GAP, 1))
+    lengths = apart[near[:, 0], near[:, 1]]
+    groups = [[unit] for unit in range(len(weights))]
+    longest_link: dict[int, float] = {}  # by a group's first unit
+    isolated = []
+    for first, second in near[np.argsort(lengths)].tolist():
+        if groups[first] is not groups[second]:
+            length, pair = apart[first, second], (groups[first], groups[second])
+            isolated += [g for g in pair if length > _ISLAND_GAP * longest_link.pop(g[0], np.inf)]
+            joined = pair[0] + pair[1]
+            longest_link[joined[0]] = length
+            for unit in joined:
+                groups[unit] = joined
+    isolated += [groups[unit] for unit in longest_link]
+    return [group for group in isolated if apart[np.ix_(group, group)].max() < _ISLAND_WIDTH]
