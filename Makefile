@@ -11,10 +11,13 @@ EXTRAS := ros,sim,test
 endif
 RUN := $(VENV)/bin/python -m
 
-.PHONY: demo test benchmarks
+.PHONY: demo live-demo test benchmarks
 
 demo: $(VENV)/installed
 	$(RUN) terrain_discovery demo --out demo_output
+
+live-demo: $(VENV)/installed
+	$(RUN) terrain_discovery.nodes.live_demo
 
 test: $(VENV)/installed
 	$(RUN) ruff check .

@@ -3,6 +3,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 PACKAGE = "terrain_discovery"
+NODES = ("feature_node", "clustering_node", "view_node", "sim_node")
 
 setup(
     name=PACKAGE,
@@ -23,8 +24,14 @@ setup(
         "numba>=0.55",
         "scikit-learn>=0.23",
         "rosbags>=0.10",
+        "charset-normalizer>=2",
+        "joblib>=1.3",
+        "lz4",
+        "mcap>=1.1",
+        "networkx>=2.4",
         "ruamel.yaml>=0.17",
         "tqdm>=4.57",
+        "zstandard",
     ],
     extras_require={
         # Community builds of Kilted, for machines without ROS. Never beside a sourced ROS.
@@ -39,14 +46,12 @@ setup(
         ],
         "sim": ["mujoco>=3.1"],
         "test": ["pytest", "pytest-timeout", "ruff", "mypy"],
-        "benchmarks": ["hmmlearn", "jumpmodels", "minisom"],
+        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "somoclu", "xpysom"],
     },
     entry_points={
         "console_scripts": [
             f"terrain-discovery = {PACKAGE}.cli.main:main",
-            f"feature_node = {PACKAGE}.nodes.feature_node:main",
-            f"clustering_node = {PACKAGE}.nodes.clustering_node:main",
-            f"view_node = {PACKAGE}.nodes.view_node:main",
+            *(f"{node} = {PACKAGE}.nodes.main:{node}" for node in NODES),
         ]
     },
     zip_safe=False,

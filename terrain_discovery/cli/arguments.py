@@ -30,6 +30,12 @@ def _add_terrain_commands(commands: Any) -> None:
     _add_bags(discover)
     discover.add_argument("--terrains", type=int, metavar="N", help="default: find the number")
     _add_seed(discover)
+    discover.add_argument(
+        "--truth", type=Path, metavar="CSV", help="score the result against start,end,terrain"
+    )
+    discover.add_argument(
+        "--previous", type=Path, metavar="MODEL", help="keep this model's terrain IDs and names"
+    )
     _add_out(discover, "DIR")
 
     label = _command(commands, "label", "terrain:label", "label bags with a saved terrain model")
@@ -37,6 +43,14 @@ def _add_terrain_commands(commands: Any) -> None:
     _add_bags(label)
     label.add_argument("--causal", action="store_true", help="use the past only, as the node does")
     _add_out(label, "CSV")
+
+    name = _command(commands, "name", "terrain:name", "name or list the terrains of a saved model")
+    _add_model(name)
+    name.add_argument("names", nargs="*", metavar="ID=NAME", help="such as 0=grass")
+    name.add_argument(
+        "--spans", type=Path, metavar="CSV", help="take the names from marked start,end,terrain"
+    )
+    name.add_argument("--bag", type=Path, action="append", help="a bag that the spans mark")
 
 
 def _add_view_commands(commands: Any) -> None:
@@ -47,6 +61,9 @@ def _add_view_commands(commands: Any) -> None:
     _add_bags(learn)
     learn.add_argument("--views", type=int, metavar="N", help="default: grow as needed")
     _add_seed(learn)
+    learn.add_argument(
+        "--truth", type=Path, metavar="CSV", help="score against stamp,x,y,yaw or start,end,place"
+    )
     _add_out(learn, "DIR")
 
     match = _command(views, "match", "views:match", "match scans with a saved view model")

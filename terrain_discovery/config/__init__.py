@@ -4,7 +4,7 @@ The parameter file, the nodes' parameters and the docs all derive from these gro
 """
 
 from .groups import GROUPS, Config, check_names
-from .nodes import NodeSettings
+from .nodes import ClusteringNodeSettings, NodeSettings
 from .parameter_file import load_config
 from .sensors import SensorSettings
 from .strides import StrideSettings
@@ -13,6 +13,7 @@ from .views import ViewSettings
 
 __all__ = [
     "GROUPS",
+    "ClusteringNodeSettings",
     "Config",
     "NodeSettings",
     "SensorSettings",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..errors import InputError, nearest
-from .nodes import NodeSettings
+from .nodes import ClusteringNodeSettings, NodeSettings
 from .schema import Settings
 from .sensors import SensorSettings
 from .strides import StrideSettings
@@ -17,6 +17,7 @@ GROUPS: tuple[type[Settings], ...] = (
     TerrainSettings,
     ViewSettings,
     NodeSettings,
+    ClusteringNodeSettings,
 )
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 

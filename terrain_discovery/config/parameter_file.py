@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import InputError
 from .groups import GROUPS, Config, check_names
-from .nodes import NodeSettings
+from .nodes import ClusteringNodeSettings, NodeSettings
 from .schema import Group
 from .sensors import SensorSettings
 from .strides import StrideSettings
@@ -28,6 +28,7 @@ def load_config(path: Path | None) -> Config:
     try:
         sections = _our_sections(_parse(Path(path)))
         _group(NodeSettings, sections)
+        _group(ClusteringNodeSettings, sections)
         return Config(
             _group(SensorSettings, sections),
             _group(StrideSettings, sections),
