@@ -115,13 +115,13 @@ class Bag(ExitStack):
 
     def sources(self, role: str, settings: SensorSettings) -> list[Source]:
         def joint_count(topic: Topic) -> int:
-            decoder = Decoder(settings, [_source("joints", topic, settings)])
+            decoder = Decoder(settings, [topic_source("joints", topic, settings)])
             decoder.extend(*next(self._blocks({topic.name}), Block([], [], [])))
             joints = decoder.take().joints
             return len(joints.names) if joints else 0
 
         chosen = choose(role, self.topics, settings, joint_count)
-        return [_source(role, topic, settings) for topic in chosen]
+        return [topic_source(role, topic, settings) for topic in chosen]
 
     def read(self, decoder: Decoder, topics: Collection[str]) -> Iterator[Batch]:
         expected, count, size = sum(self.topics[name].count for name in topics), 0, 0
@@ -158,7 +158,7 @@ class Bag(ExitStack):
                 yield block
 
 
-def _source(role: str, topic: Topic, settings: SensorSettings) -> Source:
+def topic_source(role: str, topic: Topic, settings: SensorSettings) -> Source:
     if topic.encoding not in ("cdr", "ros1"):
         raise InputError(
             f"{topic.name} is serialized as {topic.encoding!r}. Convert the bag to ROS 2's cdr."

@@ -101,7 +101,7 @@ class JointsRole(Role):
     def paths(self) -> tuple[dict[str, str], dict[str, str]]:
         # Beside a custom path to the angles, a field called velocity may well be the body's.
         usual = self.source.type.name == _JOINT_STATE or not self.settings.position_field
-        numbers = {}
+        numbers: dict[str, str] = {}
         for name in ("position", "velocity", "effort"):
             numbers |= self._optional(f"{name}_field", *[name] * usual)
         if not numbers:

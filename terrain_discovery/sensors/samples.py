@@ -29,6 +29,15 @@ class Scans:
     range_min: float
     range_max: float
 
+    @property
+    def reach(self) -> float:
+        """range_max, where the driver gives a sensible one."""
+        return self.range_max if 0 < self.range_max < 1e4 else 1e4
+
+    def returned(self, ranges: np.ndarray) -> np.ndarray:
+        """Where a beam hit something. Drivers send 0, NaN, infinity or too much where none did."""
+        return (ranges > 0) & ~(ranges < self.range_min) & (ranges < self.reach)
+
 
 @dataclass(frozen=True)
 class Batch:

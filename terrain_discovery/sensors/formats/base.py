@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Block(NamedTuple):
     received: list[float]
 
 
-def in_blocks(messages: Iterable[tuple[str, bytes, float]]) -> Iterator[Block]:
+def in_blocks(messages: Iterable[tuple[Any, bytes, Any]]) -> Iterator[Block]:
     rows, size = [], 0
     for row in messages:
         rows.append(row)

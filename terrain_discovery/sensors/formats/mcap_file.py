@@ -1,6 +1,5 @@
 """MCAP: through its index where it has one, and otherwise record by record up to any cut."""
 
-import os
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -119,11 +118,11 @@ class McapFile(BagFile):
         return [data[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
 
     def _payload_at(self, position: int) -> bytes:
-        opcode, length = struct.unpack("<BQ", os.pread(self._file.fileno(), 9, position))
-        if opcode != Opcode.MESSAGE or length > self._size:
+        self._file.seek(position)
+        opcode, length = struct.unpack_from("<BQ", self._file.read(_MESSAGE_HEAD))
+        if opcode != Opcode.MESSAGE or not _MESSAGE_HEAD <= _RECORD_HEAD + length <= self._size:
             raise McapError("damaged message")
-        size = _RECORD_HEAD + length - _MESSAGE_HEAD
-        return os.pread(self._file.fileno(), size, position + _MESSAGE_HEAD)
+        return self._file.read(_RECORD_HEAD + length - _MESSAGE_HEAD)
 
     def _records(self) -> Iterator[McapRecord]:
         with open(self._path, "rb") as file:
