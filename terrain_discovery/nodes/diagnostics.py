@@ -1,6 +1,7 @@
 """What a node tells people: /diagnostics and the ROS log."""
 
 import logging
+import re
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -25,15 +26,14 @@ class Diagnostics(logging.Handler):
         library.propagate = False
 
     def report(self, check: str, level: bytes, text: str, **values: object) -> None:
-        """Set a check's state. A new text is logged, so numbers that change belong in `values`."""
-        before = self._checks.get(check, (OK, text, {}))
-        if before[:2] != (level, text):
+        """Set a check's state, and log it if it changed."""
+        if _is_news(self._checks.get(check, (OK, text)), level, text):
             self._log(level, text)
         self._checks[check] = level, text, values
 
     def notice(self, source: str, level: bytes, text: str) -> None:
         """Report an event. It shows for a while, and is not logged again while it shows."""
-        if self._notices.get(source, ())[:2] != (level, text):
+        if source not in self._notices or _is_news(self._notices[source], level, text):
             self._log(level, text)
             self._notices[source] = level, text, time.monotonic() + NOTICE_SECONDS
 
@@ -73,6 +73,13 @@ class Diagnostics(logging.Handler):
             self._node.get_logger().warning(text)
         else:
             self._node.get_logger().error(text)
+
+
+def _is_news(before: tuple, level: bytes, text: str) -> bool:
+    """A count that ticks up is no news."""
+    if before[0] != level:
+        return True
+    return before[1] != text and re.split(r"\d+", before[1]) != re.split(r"\d+", text)
 
 
 def key_values(values: dict[str, object]) -> list[KeyValue]:

@@ -4,6 +4,7 @@ rclpy's executor spends more on each message than all our own work does, and tak
 turn, which reorders a backlog. So these subscriptions are waited on and emptied directly.
 """
 
+import heapq
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -22,7 +23,6 @@ from ..errors import InputError
 from .diagnostics import ERROR, OK, WARN, Diagnostics
 
 QUEUE_DEPTH = 5000
-SILENCE_SECONDS = 2.0
 
 TypeListener = Callable[[str, Any], None]
 
@@ -49,6 +49,7 @@ class Input:
         self.topic = topic
         self.name = node.resolve_topic_name(topic)
         self.needed = needed
+        self.silence = 2.0  # s without a message before the topic counts as silent
         self.count = 0
         self.subscriptions: list[Subscription] = []
         self._node = node
@@ -89,22 +90,22 @@ class Input:
             raise InputError(f"{self.name} carries {types[0]}, but {ours} is needed. Remap it.")
         self.adopt(message_class(types[0]))
 
-    def is_silent(self, seconds: float = SILENCE_SECONDS) -> bool:
-        return time.monotonic() - self._last_heard > seconds
+    def is_silent(self, seconds: float | None = None) -> bool:
+        return time.monotonic() - self._last_heard > (seconds or self.silence)
 
     def state(self) -> tuple[bytes, str]:
-        if not self.is_silent():
-            return OK, f"Listening to {self.name}."
-        if self._refused_policy:
+        if self._refused_policy and self.is_silent():
             return ERROR, (
-                f"A publisher of {self.name} has incompatible QoS: {self._refused_policy}. "
-                "Give it the default for that policy."
+                f"A publisher of {self.name} has incompatible QoS. "
+                f"Change its {self._refused_policy.lower()}."
             )
-        if self._latched or not (self.needed or self.count):
-            return OK, f"Listening to {self.name}."
+        expected = self.needed or (self.count and not self._latched)
+        if not (expected and self.is_silent()):
+            lossy = ", whose best-effort QoS can lose messages" * (len(self.subscriptions) > 1)
+            return OK, f"Listening to {self.name}{lossy}."
         if self._node.count_publishers(self.name):
-            return WARN, f"{self.name} is silent, though it has a publisher. Check its driver."
-        return WARN, f"{self.name} is silent: it has no publisher. Start its driver, or remap it."
+            return WARN, f"{self.name} is silent, though it has a publisher. Check that node."
+        return WARN, f"{self.name} is silent: it has no publisher. Start one, or remap the topic."
 
     def _subscribe(self, message_type: Any, reliability: ReliabilityPolicy) -> None:
         qos = QoSProfile(depth=QUEUE_DEPTH, reliability=reliability)
@@ -182,15 +183,15 @@ class Inputs:
         self._wait_set.wait(int(seconds * 1e9))
 
     def take(self) -> list[Message]:
-        arrived: list[Message] = []
+        queues: list[list[Message]] = [[] for _ in self._inputs]
         known = -1
         # Only a round that finds nothing proves that no earlier message was left behind.
-        while known < len(arrived) < QUEUE_DEPTH:
-            known = len(arrived)
-            for source in self._inputs:
-                source.take(arrived)
-        arrived.sort(key=attrgetter("received"))
-        return arrived
+        while known < (count := sum(map(len, queues))) < QUEUE_DEPTH:
+            known = count
+            for source, queue in zip(self._inputs, queues, strict=True):
+                source.take(queue)
+        # Merged, not sorted: a message that had to be sent again arrives late, but keeps its place.
+        return list(heapq.merge(*filter(None, queues), key=attrgetter("received")))
 
     def review(self) -> None:
         for source in self._inputs:

@@ -13,7 +13,7 @@ from .base import BaseNode
 from .inputs import Input, Message, message_class
 
 # Each role's topic and type, unless the settings or a publisher say otherwise.
-_USUAL = {
+USUAL_TOPICS = {
     "imu": ("imu/data", "sensor_msgs/msg/Imu"),
     "joints": ("joint_states", "sensor_msgs/msg/JointState"),
     "currents": ("motor_currents", "std_msgs/msg/Float32MultiArray"),
@@ -33,7 +33,7 @@ class SensorInputs:
         self._roles: dict[str, list[str]] = {}
         self.decoder = Decoder(self._settings)
         self.inputs: dict[str, Input] = {}
-        for role in _USUAL:
+        for role in USUAL_TOPICS:
             for topic in self.topics(role) if role in roles else ():
                 self._roles.setdefault(topic, []).append(role)
         for topic, (role, *_) in self._roles.items():
@@ -42,14 +42,16 @@ class SensorInputs:
                 continue
             self.inputs[topic] = node.inputs.add(
                 topic,
-                message_class(_USUAL[role][1]),
+                message_class(USUAL_TOPICS[role][1]),
                 needed=role in _NEEDED or bool(self._named(role)),
                 latched=role == "mounts",
                 on_type=self._on_type,
             )
 
     def topics(self, role: str) -> list[str]:
-        return [topic for topic in self._named(role) or [_USUAL[role][0]] if topic != NO_TOPIC]
+        return [
+            topic for topic in self._named(role) or [USUAL_TOPICS[role][0]] if topic != NO_TOPIC
+        ]
 
     def feed(self, messages: list[Message]) -> None:
         for message in messages:
