@@ -84,6 +84,13 @@ class Process:
             with suppress(ProcessLookupError):
                 os.killpg(self.popen.pid, number)
 
+    def group_is_alive(self):
+        try:
+            os.killpg(self.popen.pid, 0)
+        except ProcessLookupError:
+            return False
+        return True
+
     def wait(self):
         return self.popen.wait(PATIENCE)
 
