@@ -1,6 +1,7 @@
 """Bags of every kind as a stream of Batches."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
@@ -45,7 +46,7 @@ def read_bag(path: Path, settings: SensorSettings, roles: Collection[str]) -> It
 
 def recording_names(paths: Sequence[Path]) -> list[str]:
     """A short name for each bag, with as many of its parent folders as tell it from the others."""
-    whole = [Path(path).resolve() for path in paths]
+    whole = [Path(os.path.abspath(path)) for path in paths]
     parts = [(*path.parts[1:-1], BAG_SUFFIX.sub("", path.name) or path.name) for path in whole]
     names, seen = [], Counter[str]()
     for own in parts:

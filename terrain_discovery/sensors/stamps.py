@@ -6,7 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 # Whose newest time a role takes, best first. One lender at a time, as their clocks may differ.
-_HEADER_LENDERS = {"imu": ("joints", "imu"), "joints": ("imu", "joints"), "scans": ("odom",)}
+_HEADER_LENDERS = {
+    "imu": ("joints", "imu"),
+    "joints": ("imu", "joints"),
+    "scans": ("odom", "scans"),
+}
 _LENDERS = {
     "currents": ("imu", "joints"),
     "odom": ("imu", "joints", "scans"),
@@ -61,7 +65,8 @@ class Stamper:
             newest = np.searchsorted(lender.order, times.order, "right") - 1
             lent = newest >= 0
             stamps[lent] = lender.stamps[newest[lent]]
-            if role == "imu":  # its lender may be far slower, and its spectrum needs every sample
+            # Time must not stop with a topic's own stamps, and the IMU may outpace its lender.
+            if role in (name, "imu"):
                 stamps[lent] += times.received[lent] - lender.received[newest[lent]]
         return stamps
 

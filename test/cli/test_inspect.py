@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def test_a_good_walk_has_no_problems(tmp_path, inspect):
     assert "imu /imu/data 50.0 0 0 0 0 +0.000" in report
     assert report.count("rotating leg ") == 6
     assert "Suspected units: gyro in rad/s, accel in m/s^2, current in A." in report
-    assert 22 <= int(re.search(r"Found (\d+) usable strides", report)[1]) <= 25
+    assert 22 <= usable_strides(report) <= 25
     assert report.endswith("Problems and notes\n None.\n")
 
 
@@ -107,6 +108,32 @@ def test_a_custom_message_gets_its_paths_listed(tmp_path, inspect):
     report = inspect(write(tmp_path / "a", [Message("/low", 0, "robot/msg/LowState", {})]))
     assert 'set joint_topic: "/low" and position_field' in report
     assert "motor_state[].tau_est" in report
+
+
+def usable_strides(report):
+    return int(re.search(r"Found (\d+) usable strides", report)[1])
+
+
+@pytest.mark.parametrize("zeroed", ["/imu/data", "/joint_states", "/"])
+def test_zero_stamps_still_give_strides(tmp_path, inspect, zeroed):
+    blank = {"header": bags.header(None)}
+    messages = [replace(m, values=m.values | blank) if zeroed in m.topic else m for m in WALK]
+    report = inspect(write(tmp_path / "walk", messages))
+    assert usable_strides(report) >= 21
+    assert "have no stamp" in report
+
+
+def test_encoder_counts_in_a_message_with_no_header_give_strides(tmp_path, inspect):
+    def counted(message):
+        counts = np.round(message.values["position"] / (2 * np.pi) * 512 * 33)
+        return Message("/legs", message.time, "robot/msg/LegState", {"leg_positions": counts})
+
+    bag = write(tmp_path / "walk", by_time(WALK[::2], map(counted, WALK[1::2])), "sqlite3")
+    settings = (
+        "joint_topic: legs, position_field: leg_positions, encoder_counts: 512, gear_ratio: 33"
+    )
+    (tmp_path / "robot.yaml").write_text(f"/**: {{ros__parameters: {{{settings}}}}}")
+    assert usable_strides(inspect(bag, "--config", tmp_path / "robot.yaml")) >= 22
 
 
 def test_a_cut_bag_says_how_much_is_left(tmp_path, inspect):

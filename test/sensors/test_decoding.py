@@ -127,6 +127,11 @@ def test_an_unstamped_imu_keeps_its_rate_beside_slow_joints():
     assert times(decode(messages, BODY).imu) == [50, 50.01, 50.02]
 
 
+def test_a_lone_topic_that_stops_stamping_stays_on_its_own_clock():
+    messages = [scan(0, stamp=50), scan(1, stamp=None), scan(2, stamp=None)]
+    assert times(decode(messages, {"scans": "/scan"}).scans[0]) == [50, 51, 52]
+
+
 def test_with_no_stamps_at_all_the_time_of_arrival_serves():
     messages = [make(step, stamp=None) for step in range(60) for make in (imu, joints)]
     batch = decode(messages, BODY)

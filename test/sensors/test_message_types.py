@@ -47,7 +47,8 @@ def test_idl_definitions():
     text = part(
         "Legs", f'#include "robot/msg/Motor.idl"\nmodule robot {{ module msg {{ {legs} }}; }};'
     )
-    text += part("Motor", "module robot { module msg { struct Motor { int16 q[3]; }; }; };")
+    motor = "typedef int16 int16__3[3]; struct Motor { int16__3 q; };"
+    text += part("Motor", f"module robot {{ module msg {{ {motor} }}; }};")
     assert MessageType.of_definition("robot/msg/Legs", text).fields == LEGS
 
 
