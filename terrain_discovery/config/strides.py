@@ -20,7 +20,7 @@ class StrideSettings(Settings):
     )
     leg_signs: tuple[int, ...] = setting(
         (),
-        "For each of leg_joints, 1 if it counts up walking forwards, else -1. Empty: from motion.",
+        "For each of leg_joints, 1 if it counts up in a forward swing, else -1. Empty: found.",
         low=-1,
         high=1,
     )
@@ -31,13 +31,13 @@ class StrideSettings(Settings):
         1.0, "Length of a window, for a robot without strides.", unit="s", low=0.2, high=10.0
     )
     max_turn_rate: float = setting(
-        0.5, "A stride that turns faster is a manoeuvre.", unit="rad/s", low=0.01, high=100.0
+        0.4, "A stride that turns faster is a manoeuvre.", unit="rad/s", low=0.01, high=100.0
     )
     max_slope: float = setting(
         15.0, "A stride on a steeper slope is a manoeuvre.", unit="deg", low=1.0, high=180.0
     )
     min_vibration: float = setting(
-        0.04, "An IMU that shakes less is standing still.", unit="g", low=0.0, high=1.0
+        0.06, "An IMU that shakes less is standing still.", unit="g", low=0.0, high=1.0
     )
     max_wait: float = setting(
         1.5,

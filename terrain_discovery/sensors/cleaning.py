@@ -15,7 +15,7 @@ _NEWEST, _HEARD, _FLOOR, _VALUE = range(4)
 class Stream:
     """Some columns of one topic. What it gives for a span is final once it has `passed` the span.
 
-    A column that is silent for `wait` is given up, but for its last `grace` seconds.
+    Once a column is silent for `wait`, that time is given up, and then all but the last `grace`.
     Messages up to `disorder` seconds late are sorted into place.
     """
 
@@ -36,11 +36,7 @@ class Stream:
 
     def passed(self, lead: float, elapsed: float) -> float:
         """The time before which no more samples count, given the sequence's newest `times`."""
-        wait, grace, _ = self._limits
-        return min(
-            max(newest, floor, lead - (grace if elapsed - heard > wait else JUMP_AHEAD))
-            for newest, heard, floor, _ in self._columns.tolist()
-        )
+        return _passed(self._columns, lead, elapsed, *self._limits[:2])
 
     def newest(self) -> np.ndarray:
         """The newest stamp of each column; -inf for one that never had a value."""
@@ -68,6 +64,23 @@ class Stream:
 
 
 @kernel
+def _floor(column: np.ndarray, lead: float, elapsed: float, wait: float, grace: float) -> float:
+    """The time up to which a column is no longer waited for."""
+    if elapsed - column[_HEARD] <= wait:  # it may be working off a backlog
+        return max(column[_FLOOR], lead - JUMP_AHEAD)
+    return max(column[_FLOOR], lead - grace, min(lead, column[_NEWEST] + wait))
+
+
+@kernel
+def _passed(columns: np.ndarray, lead: float, elapsed: float, wait: float, grace: float) -> float:
+    passed = np.inf
+    for c in range(len(columns)):
+        floor = _floor(columns[c], lead, elapsed, wait, grace)
+        passed = min(passed, max(columns[c, _NEWEST], floor))
+    return passed
+
+
+@kernel
 def _admit(
     times: np.ndarray,
     values: np.ndarray,
@@ -86,8 +99,7 @@ def _admit(
         for c in range(len(columns)):
             value = values[message, c]
             if abs(value) < 1e15:  # finite, and so is its square in single precision
-                silent = elapsed - columns[c, _HEARD] > wait
-                floor = max(columns[c, _FLOOR], lead - (grace if silent else JUMP_AHEAD))
+                floor = _floor(columns[c], lead, elapsed, wait, grace)
                 columns[c, _FLOOR], columns[c, _HEARD] = floor, elapsed
                 fresh = True
                 complete &= stamp >= floor and stamp > columns[c, _NEWEST] - disorder

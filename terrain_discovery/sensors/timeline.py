@@ -41,7 +41,7 @@ class Timed:
 
     def pick(self, names: Sequence[str], *field: int) -> np.ndarray:
         """The named columns, or one field of the named joints. NaN for a name that is absent."""
-        values = self.values[(..., *field)]
+        values = self.values[..., field[0]] if field else self.values
         picked = np.full((len(values), len(names), *values.shape[2:]), np.nan)
         for column, name in enumerate(names):
             if name in self.names:
@@ -138,16 +138,14 @@ def _follow_clock(source: np.ndarray, stamp: float, skew: float, step: float, wa
         source[_SKEW], source[_SINCE], source[_COUNT] = skew, stamp, 0.0
     source[_COUNT] = min(source[_COUNT] + 1, 500.0)
     source[_SKEW] += (skew - source[_SKEW]) / source[_COUNT]
-    if abs(skew) < _IN_STEP:
+    steady = stamp - source[_SINCE] > wait
+    if abs(skew) < wait and (steady or not source[_TRUSTED]):
         source[_OFFSET], source[_TRUSTED] = 0.0, 1.0
-    elif stamp - source[_SINCE] > wait:
-        # A trusted source keeps its offset: however steady, its lag is a backlog.
-        if not source[_TRUSTED]:
-            source[_OFFSET] = source[_SKEW] if abs(source[_SKEW]) > wait else 0.0
-            source[_TRUSTED] = 1.0
-        elif source[_OFFSET] and step > 0:
-            most = _SLEW * step
-            source[_OFFSET] += min(max(source[_SKEW] - source[_OFFSET], -most), most)
+    elif steady and not source[_TRUSTED]:  # once it is trusted, a steady lag is a backlog
+        source[_OFFSET], source[_TRUSTED] = source[_SKEW], 1.0
+    elif steady and source[_OFFSET] and step > 0:
+        most = _SLEW * step
+        source[_OFFSET] += min(max(source[_SKEW] - source[_OFFSET], -most), most)
 
 
 @kernel
@@ -189,7 +187,7 @@ def _place(
             if not abs(stamp - before[_LEAD]) < JUMP_AHEAD:
                 continue
         elif jumped or not inside or not apart < reach:
-            if not apart < wait or (inside and step < 0):
+            if not apart < wait or (inside and -2 * wait < step < 0):
                 if not may_begin:
                     source[_SEQUENCE], source[_TRUSTED] = -2.0, 0.0
                     continue

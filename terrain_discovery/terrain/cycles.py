@@ -45,7 +45,7 @@ class Cycles:
     """The strides of one leg, and rows of about a period wherever it makes none."""
 
     def __init__(self, layout: Layout, start: float) -> None:
-        self._gait = (layout.gait == ROTATING, layout.period, layout.swing)
+        self._gait = (layout.gait == ROTATING, layout.period, layout.swing, layout.lopsided)
         self._state = np.array([start, start, np.nan, 0, 2, layout.period, np.inf, _MANOEUVRE])
 
     @property
@@ -61,7 +61,7 @@ class Cycles:
         bounds, reasons = np.empty((2, len(stamps) + int(fillers) + 3))
         bounds[0] = start
         rows = _cut(stamps, angles, known, until, *self._gait, self._state, bounds, reasons)
-        return bounds[: rows + 1], reasons[:rows].astype(np.int8)
+        return bounds[: rows + 1].copy(), reasons[:rows].astype(np.int8)
 
 
 @kernel
@@ -73,6 +73,7 @@ def _cut(
     rotating: bool,
     period: float,
     swing: float,
+    lopsided: bool,
     state: np.ndarray,
     bounds: np.ndarray,
     reasons: np.ndarray,
@@ -97,7 +98,7 @@ def _cut(
             whole = abs(goal) < _ASKEW
             if goal < _ASKEW:
                 goal += math.tau
-        time = rest_time = start
+        time = rest_time = low_time = high_time = start
         travel = rest = low = high = dwell_x = dwell_y = 0.0
         departure = run_up = np.nan
         armed, outcome, end = rotating, _UNDECIDED, start + period
@@ -117,7 +118,10 @@ def _cut(
             dwell_x += interval * math.cos(travel + step / 2)
             dwell_y += interval * math.sin(travel + step / 2)
             time, travel = stamps[i], travel + step
-            low, high = min(low, travel), max(high, travel)
+            if travel < low:
+                low, low_time = travel, time
+            if travel > high:
+                high, high_time = travel, time
             if abs(travel - rest) > min(0.1, margin / 2):
                 rest, rest_time = travel, time
             if outcome == _CROSSED:
@@ -162,7 +166,8 @@ def _cut(
             state[_ANCHOR] = origin + goal + gain * error
             state[_MISSES] = 0 if steady else state[_MISSES] + 1
             state[_PERIOD], state[_SPEED] = duration, margin / (end - run_up)
-            reason = _FINE if steady else _MANOEUVRE
+            reversing = lopsided and low_time - high_time < 0.45 * duration
+            reason = _FINE if steady and not reversing else _MANOEUVRE
         elif outcome == _MANOEUVRE and not rotating:
             state[_ANCHOR] = origin + (low + high) / 2
         elif state[_MISSES] < 2:

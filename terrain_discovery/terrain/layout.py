@@ -26,8 +26,9 @@ class Layout:
     gait: str = WINDOWS
     period: float = 1.0  # s: of a typical stride, or of every window
     joints: tuple[str, ...] = ()  # the legs or wheels; strides follow the first
-    signs: tuple[int, ...] = ()  # -1 for a rotating leg that counts backwards
+    signs: tuple[int, ...] = ()  # -1 for a leg that counts down as it swings through the air
     swing: float = 0.0  # rad: the range of the first leg, if it swings
+    lopsided: bool = False  # whether it swings quicker one way, which then shows reversing
     joint_field: int = POSITION  # what tells how the joints move
     current_role: str = "joints"  # "joints" for their efforts, "currents" for a topic of their own
     gravity: tuple[float, ...] = (0.0, 0.0, 9.81)  # the acceleration at rest, as sent
@@ -36,6 +37,7 @@ class Layout:
     def __post_init__(self) -> None:
         if (
             self.gait not in (ROTATING, SWINGING, WINDOWS)
+            or not all(name in IMU_CHANNELS or name.startswith(CURRENT) for name in self.channels)
             or not 0.05 <= self.period <= 60
             or (self.gait != WINDOWS and not self.joints)
             or (len(self.signs), len(self.gravity), len(self.magnitudes))
@@ -77,7 +79,7 @@ class Layout:
     def describe(self) -> str:
         """The layout in words."""
         signs = zip(self.joints, self.signs, strict=True)
-        joints = ", ".join(name + " (counts backwards)" * (sign < 0) for name, sign in signs)
+        joints = ", ".join(name + " (counts down)" * (sign < 0) for name, sign in signs)
         if self.gait == WINDOWS:
             cut = f"No rotating or swinging legs, so using fixed {self.period:g} s windows"
             cut += f"; the wheels are {joints}" if joints else ""

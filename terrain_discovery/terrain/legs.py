@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .layout import POSITION, ROTATING, SWINGING, VELOCITY, WINDOWS, Layout
 Series = tuple[np.ndarray, np.ndarray]  # increasing stamps, and finite values
 MIN_RANGE = 0.1  # rad: a joint that moves less stands still
 _MIN_CYCLES = 3
+_MAX_SPEED = 100.0  # rad/s
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,11 @@ class Joint:
 
     in_radians: bool = True
     extent: float = 0.0  # rad: the range of its unwrapped angle
-    path: float = 0.0  # rad: how far it turned, either way
-    forwards: float = 0.0  # rad: its net travel while the robot went straight
+    sign: int = 1  # the way that it turns, or swings quickly, as the robot goes straight
+    one_way: bool = False  # whether it mostly turned that way
     period: float = math.nan  # s: of a rotation or a swing, if those are regular
     dwells: bool = False  # whether every rotation is slow at the same angle
+    lopsided: bool = False  # whether every swing is clearly quicker one way
     speed: float = 0.0  # rad/s: the mean size of the velocity that it reports
 
     @property
@@ -41,14 +44,18 @@ def measure(positions: Series, velocities: Series, straight: np.ndarray) -> Join
     speed = float(np.abs(velocities[1]).mean()) if len(velocities[1]) else 0.0
     if len(angles) < 2 or np.ptp(angles) == 0:
         return Joint(speed=speed)
-    if np.mean(np.abs(np.diff(angles)) > math.pi) > 0.3:
-        return Joint(in_radians=False, speed=speed)
+    reported = np.median(np.abs(np.diff(angles)) / np.diff(stamps))
     angles = np.unwrap(angles)
     steps = np.diff(angles)
+    # Taken as radians, degrees and counts leap about at random, or spin absurdly fast.
+    if np.abs(steps).mean() > min(1.2, _MAX_SPEED * np.median(np.diff(stamps))):
+        is_fast_wheel = speed / 2 < reported < min(2 * speed, _MAX_SPEED)
+        return Joint(in_radians=bool(is_fast_wheel), speed=speed)
+    steps = steps[straight[1:]] if straight[1:].any() else steps
     joint = Joint(
         extent=float(np.ptp(angles)),
-        path=float(np.abs(steps).sum()),
-        forwards=float(steps[straight[1:]].sum() if straight[1:].any() else steps.sum()),
+        sign=-1 if steps.sum() < 0 else 1,
+        one_way=bool(straight.any() and abs(steps.sum()) > 0.6 * np.abs(steps).sum()),
         speed=speed,
     )
     if joint.turns:
@@ -77,13 +84,22 @@ def _with_swings(joint: Joint, stamps: np.ndarray, angles: np.ndarray) -> Joint:
     low, high = np.percentile(angles, (3, 97))
     offsets = angles - (low + high) / 2
     outside = np.abs(offsets) > (high - low) / 4
-    periods = np.diff(stamps[outside][1:][np.diff(np.sign(offsets[outside])) > 0])
+    risen = np.flatnonzero(outside)[1:][np.diff(np.sign(offsets[outside])) > 0]
+    periods = np.diff(stamps[risen])
     if high - low < MIN_RANGE or len(periods) < _MIN_CYCLES:
         return joint
     period = float(np.median(periods))
     if period < 0.1 or np.mean(np.abs(periods / period - 1) < 0.25) < 0.6:
         return joint
-    return replace(joint, extent=float(high - low), period=period)
+    falls = [
+        stamps[first + angles[first:last].argmin()] - stamps[first + angles[first:last].argmax()]
+        for first, last in pairwise(risen)
+    ]
+    # The quick stroke is the swing through the air, whose timing owes least to the ground.
+    lean = np.array(falls) / periods - 0.5
+    sign = -1 if np.median(lean) < 0 else 1
+    lopsided = bool(np.mean(sign * lean > 0.08) > 0.7)
+    return replace(joint, extent=float(high - low), period=period, sign=sign, lopsided=lopsided)
 
 
 def find_gait(joints: dict[str, Joint], settings: StrideSettings) -> tuple[Layout, bool]:
@@ -96,15 +112,16 @@ def find_gait(joints: dict[str, Joint], settings: StrideSettings) -> tuple[Layou
             first = joints[legs[0]]
             if not 0.05 <= first.period <= 60:
                 continue
-            signs = tuple(-1 if gait == ROTATING and joints[n].forwards < 0 else 1 for n in legs)
+            signs = tuple(joints[n].sign if gait == ROTATING or n == legs[0] else 1 for n in legs)
             layout = Layout(
                 gait=gait,
                 period=round(first.period, 3),
                 joints=tuple(legs),
                 signs=settings.leg_signs or signs,
                 swing=round(first.extent, 3) if gait == SWINGING else 0.0,
+                lopsided=first.lopsided,
             )
-            one_way = all(abs(joints[n].forwards) > 0.6 * joints[n].path for n in legs)
+            one_way = all(joints[name].one_way for name in legs)
             return layout, gait == SWINGING or one_way or bool(settings.leg_signs)
 
     wheels = list(joints) if named else [name for name in joints if joints[name].rolls]

@@ -4,8 +4,8 @@ import logging
 import os
 import queue
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from logging.handlers import QueueHandler
 from pathlib import Path
 
@@ -26,54 +26,60 @@ _BYTES_FOR_A_WORKER = 50 * 2**20  # less is read sooner than a process starts
 
 def read_strides(paths: Sequence[Path], config: Config, layout: Layout | None = None) -> Strides:
     """The rows of all the bags. With no `layout`, they share that of the first one that moves."""
-    layouts = [layout] * len(paths)
+    first = None
     if layout is None and len(paths) > 1:
         first, layout = _first_layout(paths, config)
-        layouts = [None if index == first else layout for index in range(len(paths))]
-    jobs = [(path, config, layout) for path, layout in zip(paths, layouts, strict=True)]
-    parts = _read_spread(jobs) if len(jobs) > 1 else [_read(*jobs[0])]
-    return Strides.concatenate(
-        [replace(part, recording=np.full_like(part.recording, n)) for n, part in enumerate(parts)]
-    )
-
-
-def _read(path: Path, config: Config, layout: Layout | None, survey: bool = False) -> Strides:
-    """With `survey`, stop at the first rows."""
-    cutter, parts = StrideCutter(config.strides, layout), []
-    with closing(read_bag(path, config.sensors, ROLES)) as batches:  # type: ignore[type-var]
-        batch = next(batches, None)
-        while True:
-            try:
-                rows = cutter.push(batch) if batch else cutter.finish()
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from error
-            parts += [rows] if rows else []
-            if batch is None or (survey and parts):
-                break
-            batch = next(batches, None)
+    jobs = [(path, config, None if n == first else layout) for n, path in enumerate(paths)]
+    results = _read_spread(jobs) if len(jobs) > 1 else [_read(*jobs[0])]
+    parts = [
+        replace(rows, recording=np.full_like(rows.recording, index))
+        for index, rows in enumerate(results)
+        if isinstance(rows, Strides)
+    ]
+    excuses = [excuse for excuse in results if isinstance(excuse, str)]
     if not parts:
-        raise InputError(f"{path} gave no strides. {' '.join(cutter.problems())}")
+        raise InputError(excuses[0])
+    for excuse in excuses:
+        log.warning("%s", excuse)
+    return Strides.concatenate(parts)
+
+
+def _read(path: Path, config: Config, layout: Layout | None, peek: bool = False) -> Strides | str:
+    """The bag's rows, or why it has none. With `peek`, only those of the first batch with any."""
+    cutter, parts = StrideCutter(config.strides, layout), []
+    for batch in chain(read_bag(path, config.sensors, ROLES), [None]):
+        try:
+            rows = cutter.push(batch) if batch else cutter.finish()
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        if rows and peek:
+            return rows
+        parts += [rows] if rows else []
+    if not parts:
+        return f"{path} gave no strides. {' '.join(cutter.problems()) or 'It is too short.'}"
     for problem in cutter.problems(overall=True):
         log.warning("%s: %s", path, problem)
     return Strides.concatenate(parts)
 
 
-def _first_layout(paths: Sequence[Path], config: Config) -> tuple[int, Layout]:
+def _first_layout(paths: Sequence[Path], config: Config) -> tuple[int | None, Layout | None]:
+    """The first bag that moves, and its layout. If none does, the last that has a layout."""
+    found: tuple[int | None, Layout | None] = (None, None)
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)  # each bag has its say when it is read in full
     try:
-        found = []
         for index, path in enumerate(paths):
-            rows = _read(path, config, None, survey=True)
-            found.append((index, rows.layout))
-            if rows.usable.any():
-                return found[-1]
-        return found[0]
+            rows = _read(path, config, None, peek=True)
+            if isinstance(rows, Strides):
+                found = (index, rows.layout)
+                if rows.usable.any():
+                    break
     finally:
         logging.disable(before)
+    return found
 
 
-def _read_spread(jobs: list[tuple[Path, Config, Layout | None]]) -> list[Strides]:
+def _read_spread(jobs: list[tuple[Path, Config, Layout | None]]) -> list[Strides | str]:
     """Over this computer's cores if that pays, or as `joblib.parallel_config` says."""
     import joblib
 
@@ -90,7 +96,7 @@ def _read_spread(jobs: list[tuple[Path, Config, Layout | None]]) -> list[Strides
 
 def _read_elsewhere(
     caller: int, path: Path, config: Config, layout: Layout | None
-) -> tuple[Strides, list[logging.LogRecord]]:
+) -> tuple[Strides | str, list[logging.LogRecord]]:
     """Also brings back what another process logged, which would otherwise be lost."""
     if os.getpid() == caller:
         return _read(path, config, layout), []

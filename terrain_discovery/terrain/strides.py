@@ -2,10 +2,12 @@
 
 import logging
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..config.strides import StrideSettings
+from ..errors import InputError
 from ..sensors.samples import Batch, Samples
 from ..sensors.timeline import JUMP_BACK, Stretch, Timeline
 from .layout import ROTATING, Layout, mismatch
@@ -16,7 +18,6 @@ from .watch import Watch
 
 log = logging.getLogger(__name__)
 
-_MIN_SURVEY = 6.0  # s of motion that settle the layout when time jumps
 _NOTABLE_SKEW = 0.1  # s
 
 
@@ -24,7 +25,7 @@ class StrideCutter:
     """Gives the same rows however the messages are cut into batches.
 
     Without a layout, it holds the messages until the robot has moved enough to show one. With one,
-    it raises an InputError on data that does not match it.
+    it raises an InputError on data that does not match it, and from then on takes no more.
     """
 
     def __init__(self, settings: StrideSettings, layout: Layout | None = None) -> None:
@@ -37,6 +38,8 @@ class StrideCutter:
         self._track: Track | None = None
         self._watch = Watch(layout, check=True) if layout else None
         self._never_came: list[str] | None = None
+        self._refusal = ""
+        self._finishing = False
 
     @property
     def due(self) -> float:
@@ -51,13 +54,16 @@ class StrideCutter:
 
     def push(self, batch: Batch) -> Strides | None:
         """The rows that this batch completes, if any."""
+        if self._refusal:
+            raise InputError(self._refusal)
         for number, stretch in self._timeline.place(batch).items():
             self._queued.setdefault(number, []).append(stretch)
         return self._work(self._timeline.oldest_open)
 
     def finish(self) -> Strides | None:
         """The rows that were still waiting when the data ended."""
-        rows = self._work(max(self._queued, default=self._sequence) + 1, ended=True)
+        self._finishing = True
+        rows = self._work(max(self._queued, default=self._sequence) + 1)
         if self._watch:
             if self._never_came:
                 raise mismatch([f"it has no data for {', '.join(self._never_came)}"])
@@ -88,30 +94,34 @@ class StrideCutter:
             problems.append(f"No data for {', '.join(silent)}. Check the drivers and topic names.")
         if self._watch:
             problems += self._watch.problems(overall)
-        elif "imu" not in self._survey.held:
-            problems.append("No strides yet: no IMU data. Check the driver and imu_topic.")
         else:
+            problems.append(f"No strides yet: {self._survey.obstacle()}")
+        if self._survey.was_carried and not (self.layout and self.layout.joints):
             problems.append(
-                f"No strides yet: the robot has moved for {self._survey.moved:.0f} s, too little "
-                "to show its gait. Walk it forwards for 15 s or more."
+                "The robot shook while its joints were at rest, and that time may be left out. "
+                "If they are not its legs or wheels, set gait to windows."
             )
         return problems
 
-    def _work(self, oldest_open: int, ended: bool = False) -> Strides | None:
+    def _work(self, oldest_open: int) -> Strides | None:
+        """Go through the sequences in order, closing all before `oldest_open`."""
         parts = []
-        while self._sequence <= oldest_open - ended:
-            closed = self._sequence < oldest_open
-            parts += [self._feed(stretch) for stretch in self._queued.pop(self._sequence, [])]
-            if not closed:
-                break
-            parts.append(self._close(last=ended and not self._queued))
-            self._sequence += 1
+        try:
+            while True:
+                parts += map(self._feed, self._queued.pop(self._sequence, []))
+                if self._sequence >= oldest_open:
+                    break
+                parts += self._close()
+                self._sequence += 1
+        except InputError as error:
+            self._refusal = str(error)
+            raise
         rows = [part for part in parts if part]
         return Strides.concatenate(rows) if len(rows) > 1 else next(iter(rows), None)
 
     def _feed(self, stretch: Stretch) -> Strides | None:
         if not self.layout:
-            return self._adopt(self._survey.add(stretch, closed=False))
+            return self._adopt(self._survey.add(stretch))
         if not self._track:
             self._watch = self._watch or Watch(self.layout, check=False)
             self._track = Track(self._settings, self.layout, self._watch)
@@ -126,23 +136,18 @@ class StrideCutter:
         held, self._survey.held = self._survey.held, {}
         return self._feed(held)
 
-    def _close(self, last: bool) -> Strides | None:
-        parts = []
+    def _close(self) -> Iterator[Strides | None]:
         if not self.layout:
-            layout = self._survey.add({}, closed=True)
-            if not layout and (last or self._survey.moved >= _MIN_SURVEY):
-                layout = self._survey.conclude()
-            parts.append(self._adopt(layout))
-            if not layout and not last:
+            last = self._finishing and not self._queued
+            yield self._adopt(self._survey.conclude(last))
+            if not self.layout and not last:
                 self._survey = Survey(self._settings)
         if self._track:
-            parts.append(self._track.add({}, closed=True))
+            yield self._track.add({}, closed=True)
             absent = [name for name, age in self._track.ages().items() if age == math.inf]
             before = absent if self._never_came is None else self._never_came
             self._never_came = [name for name in before if name in absent]
             self._track = None
-        rows = [part for part in parts if part]
-        return Strides.concatenate(rows) if rows else None
 
 
 def warm_up() -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -11,23 +11,25 @@ import numpy as np
 
 from ..config.strides import StrideSettings
 from ..errors import InputError, nearest
+from ..sensors.cleaning import Summary
 from ..sensors.timeline import JUMP_AHEAD, Stretch, Timed
 from . import legs
-from .layout import CURRENT, EFFORT, IMU_CHANNELS, POSITION, VELOCITY, Layout
-from .motion import magnitudes
+from .layout import CURRENT, EFFORT, IMU_CHANNELS, POSITION, VELOCITY, WINDOWS, Layout
+from .motion import Body, magnitudes
 
 _BLOCK = 2.0  # s: motion is judged in blocks of this length
 _ENOUGH, _MOST, _REMEMBERED = 6, 30, 60  # blocks: of clear motion, of any motion, in all
+_FEWEST_LEGS = 4  # joints: fewer at rest may be no more than a camera mount
 _MIN_CURRENTS = 3  # samples a stride
 
 
 class _Block(NamedTuple):
-    index: int
+    number: int
     mean: np.ndarray  # of the IMU's six channels
     spread: np.ndarray
     shakes: bool
-    joints_move: bool | None  # None without joints
-    wheels_roll: bool
+    moves: bool  # by the IMU or by the joints
+    walks: bool  # by both, as far as there are joints
 
 
 class Survey:
@@ -36,21 +38,17 @@ class Survey:
     def __init__(self, settings: StrideSettings) -> None:
         self._settings = settings
         self._blocks: deque[_Block] = deque(maxlen=_REMEMBERED)
-        self._next = -math.inf  # the index of the first block that is not judged yet
+        self._next = -math.inf  # the number of the first block that is not judged yet
         self.held: Stretch = {}
         self.warnings: list[str] = []
+        self.was_carried = False
 
     @property
     def due(self) -> float:
         """A block is judged a fixed time after its end, so that late topics are in it too."""
         return (self._next + 1) * _BLOCK + 2 * self._settings.max_wait
 
-    @property
-    def moved(self) -> float:
-        """Seconds of motion seen."""
-        return _BLOCK * len(self._moving())
-
-    def add(self, stretch: Stretch, closed: bool) -> Layout | None:
+    def add(self, stretch: Stretch, closed: bool = False) -> Layout | None:
         for role, timed in stretch.items():
             self.held[role] = self.held[role] + timed if role in self.held else timed
         arrivals = [timed.times[:, 1] for timed in self.held.values() if len(timed.times)]
@@ -62,15 +60,28 @@ class Survey:
         layout = None
         while layout is None and (self._next * _BLOCK if closed else self.due) <= lead:
             if self._judge_block():
-                layout = self._resolve_if_clear()
+                layout = self._resolve_if_clear(_ENOUGH)
             self._next += 1
         oldest = (self._next - _REMEMBERED) * _BLOCK
         self.held = {role: t[t.times[:, 1].searchsorted(oldest) :] for role, t in self.held.items()}
         return layout
 
-    def conclude(self) -> Layout | None:
-        """The best guess once the data has ended. None without any IMU data."""
-        return self._resolve(last_chance=True) if self._blocks else None
+    def conclude(self, last: bool) -> Layout | None:
+        """At the sequence's end, less motion will do; and if no other follows, any IMU data."""
+        if layout := self.add({}, closed=True):
+            return layout
+        if last and self._blocks:
+            return self._resolve(last_chance=True)
+        return self._resolve_if_clear(_ENOUGH // 2)
+
+    def obstacle(self) -> str:
+        """Why there is no layout yet, and the cure."""
+        if "imu" not in self.held:
+            return "no IMU data. Check the driver and imu_topic."
+        return (
+            f"the robot has moved for {_BLOCK * len(self._moving()):.0f} s, too little to show "
+            "its gait. Walk it forwards for 15 s or more."
+        )
 
     def _messages(self, role: str, first: float, last: float) -> Timed:
         """Those in the given blocks that arrived in time."""
@@ -86,46 +97,48 @@ class Survey:
     def _judge_block(self) -> bool:
         imu = self._messages("imu", self._next, self._next).values
         imu = imu[(np.abs(imu) < 1e15).all(axis=1)]
-        while self._blocks and self._blocks[0].index <= self._next - _REMEMBERED:
+        while self._blocks and self._blocks[0].number <= self._next - _REMEMBERED:
             self._blocks.popleft()
         if len(imu) < 10:
             return False
         mean, spread = imu.mean(axis=0), imu.std(axis=0)
         shakes = math.hypot(*spread[3:]) >= self._settings.min_vibration * math.hypot(*mean[3:])
         joints = self._messages("joints", self._next, self._next).values
-        joints_move, wheels_roll = None, False
-        if len(joints):
-            high, low = np.fmax.reduce(joints), np.fmin.reduce(joints)
-            moves = high[:, POSITION] - low[:, POSITION] > legs.MIN_RANGE
-            moves |= (low[:, VELOCITY] > legs.MIN_RANGE) | (high[:, VELOCITY] < -legs.MIN_RANGE)
-            joints_move, wheels_roll = bool(moves.any()), moves.sum() > 1
-        self._blocks.append(_Block(int(self._next), mean, spread, shakes, joints_move, wheels_roll))
-        return shakes or wheels_roll
+        angles, speeds = joints[..., POSITION], np.abs(joints[..., VELOCITY])
+        chords = 2 * np.abs(np.sin((angles - _largest(angles)) / 2))  # blind to wrapping
+        motion = np.fmax(_largest(chords), -_largest(-speeds))
+        active, idle = (motion > legs.MIN_RANGE).sum(), (motion <= legs.MIN_RANGE).sum()
+        carried = shakes and not active and idle >= _FEWEST_LEGS and self._settings.gait != WINDOWS
+        self.was_carried |= bool(carried)
+        moves = (shakes and not carried) or active > 1
+        walks = shakes and (active or not idle)
+        self._blocks.append(_Block(int(self._next), mean, spread, shakes, bool(moves), bool(walks)))
+        return bool(moves)
 
     def _moving(self) -> list[_Block]:
-        return [block for block in self._blocks if block.shakes or block.wheels_roll]
+        return [block for block in self._blocks if block.moves]
 
-    def _resolve_if_clear(self) -> Layout | None:
-        # Shaking with the legs at rest is a robot being carried, and the reverse is its camera
-        # looking round. But either may also be all that this robot ever shows.
-        clear = sum(block.shakes and block.joints_move is not False for block in self._blocks)
-        shaking = sum(block.shakes for block in self._blocks)
-        if clear >= _ENOUGH or shaking >= _MOST:
-            return self._resolve(last_chance=shaking >= _MOST)
+    def _resolve_if_clear(self, enough: int) -> Layout | None:
+        # Shaking alone may be handling, and joints alone a camera that looks round. But either
+        # may also be all that this robot ever shows.
         moving = self._moving()
-        if len(moving) >= _ENOUGH and self._next % _ENOUGH == 0:
+        shaking = sum(block.shakes for block in moving)
+        if sum(block.walks for block in moving) >= enough or shaking >= _MOST:
+            return self._resolve(last_chance=shaking >= _MOST)
+        if len(moving) >= enough and self._next % enough == 0:
             rolling = sum(joint.rolls for joint in self._joints(moving).values())
             return self._resolve(last_chance=len(moving) >= _MOST) if rolling > 1 else None
         return None
 
     def _during(self, role: str, blocks: list[_Block]) -> Timed:
-        timed = self._messages(role, blocks[0].index, blocks[-1].index)
-        return timed[np.isin(timed.times[:, 0] // _BLOCK, [block.index for block in blocks])]
+        timed = self._messages(role, blocks[0].number, blocks[-1].number)
+        return timed[np.isin(timed.times[:, 0] // _BLOCK, [block.number for block in blocks])]
 
     def _joints(self, blocks: list[_Block]) -> dict[str, legs.Joint]:
         timed = self._during("joints", blocks)
-        gyro = np.array([math.hypot(*block.mean[:3]) for block in blocks])
-        straight = np.array([block.index for block in blocks])[gyro <= 2 * gyro.min() + 0.1]
+        imu = _imu(blocks)
+        turns = np.abs(Body(self._with_body(Layout(), imu, np.empty(0))).turn_rate(imu))
+        straight = np.array([b.number for b in blocks])[turns < self._settings.max_turn_rate]
         joints = {}
         for name in sorted(timed.names):
             positions, velocities = (_series(timed, name, field) for field in (POSITION, VELOCITY))
@@ -151,20 +164,19 @@ class Survey:
                 "they give no strides. Set their scale to radians."
             )
         layout, currents = self._with_channels(layout, blocks)
-        means, spreads = (np.array([b[i] for b in blocks]) for i in (1, 2))
-        return replace(
-            layout, gravity=self._gravity(means), magnitudes=magnitudes(means, spreads, currents)
-        )
+        return self._with_body(layout, _imu(blocks), currents)
 
-    def _gravity(self, moving: np.ndarray) -> tuple[float, ...]:
-        """As measured at rest, unless the robot never rested in the pose that it walks in."""
-        walking = np.median(moving[:, 3:], axis=0)
+    def _with_body(self, layout: Layout, moving: Summary, currents: np.ndarray) -> Layout:
+        """Gravity is as measured at rest, unless the robot never rested in its walking pose."""
+        walking = np.median(moving.mean[:, 3:], axis=0)
         resting = [
             block.mean[3:]
             for block in self._blocks
             if not block.shakes and math.dist(block.mean[3:], walking) < 0.45 * math.hypot(*walking)
         ]
-        return tuple((np.median(resting, axis=0) if resting else walking).round(4).tolist())
+        gravity = np.median(resting, axis=0) if resting else walking
+        sizes = magnitudes(moving.mean, moving.spread, currents)
+        return replace(layout, gravity=tuple(gravity.round(4).tolist()), magnitudes=sizes)
 
     def _with_channels(self, layout: Layout, blocks: list[_Block]) -> tuple[Layout, np.ndarray]:
         """Also gives the root mean square of each current."""
@@ -193,9 +205,17 @@ class Survey:
         return replace(layout, channels=channels, current_role=role), currents
 
 
-def _matching(
-    names: "Sequence[str] | dict[str, float]", patterns: Sequence[str]
-) -> tuple[str, ...]:
+def _largest(values: np.ndarray) -> np.ndarray:
+    """Of each column; NaN for one without values."""
+    return np.fmax.reduce(values, initial=np.nan)
+
+
+def _imu(blocks: list[_Block]) -> Summary:
+    means, spreads = np.array([(block.mean, block.spread) for block in blocks]).swapaxes(0, 1)
+    return Summary(np.ones(len(blocks), bool), means, spreads, np.full_like(means, np.nan))
+
+
+def _matching(names: Iterable[str], patterns: Sequence[str]) -> tuple[str, ...]:
     return tuple(n for n in names if any(n == p or fnmatchcase(n, p) for p in patterns))
 
 

@@ -85,7 +85,9 @@ class Track:
             self._cutter = kind(layout, streams["imu"].stamps[0])
         passed = {name: s.passed(self._lead, self._elapsed) for name, s in streams.items()}
         passed["odom"] += layout.period
-        until = self._lead if closed else min(self._lead, *passed.values())
+        until = min(self._lead, *passed.values())
+        if closed:
+            until = max(until, *(s.newest().max() for name, s in streams.items() if name != "odom"))
         if isinstance(self._cutter, Windows):
             bounds = self._cutter.advance(until)
             return bounds, np.zeros(len(bounds) - 1, np.int8)
@@ -96,7 +98,9 @@ class Track:
     def _rows(self, bounds: np.ndarray, reasons: np.ndarray) -> Strides:
         layout, settings = self._layout, self._settings
         starts, ends = bounds[:-1], bounds[1:]
-        needed = [name for name in ("imu", "joints", "currents") if name in self._streams]
+        needed: list[str] = [
+            name for name in ("imu", "joints", "currents") if name in self._streams
+        ]
         series = {name: self._streams[name].between(bounds) for name in needed}
         summaries = {name: summarize(*series[name], bounds) for name in needed}
         imu = summaries["imu"]
@@ -142,7 +146,7 @@ class Track:
         parts = np.append(starts, bounds[-1])
         if "joints" not in series:
             rests = self._body.rests(summarize(*series["imu"], parts), self._settings.min_vibration)
-            return np.full(len(starts), np.nan), rests.reshape(starts.shape).any(axis=1)
+            return np.full(len(starts), np.nan), rests.reshape(starts.shape).max(axis=1)
         stamps, values = series["joints"]
         if self._layout.joint_field == POSITION:
             speeds = [np.abs(summarize(stamps, values, b).rate) for b in (bounds, parts)]

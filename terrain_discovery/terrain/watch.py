@@ -50,7 +50,9 @@ class Watch:
         if self._checking and self._moving:
             layout = self._layout
             means, spreads, currents = np.split(np.array(self._moving), (6, 12), axis=1)
-            alive = [True] * (len(layout.channels) - len(layout.motors)) + [*currents.any(axis=0)]
+            alive = [True] * (len(layout.channels) - len(layout.motors)) + list(
+                currents.max(axis=0) > 0
+            )
             found = replace(
                 layout,
                 channels=tuple(np.array(layout.channels)[alive].tolist()),
