@@ -132,6 +132,7 @@ class Bag(ExitStack):
             unit=" messages",
             unit_scale=True,
             delay=2,
+            mininterval=1,
             leave=False,
         ) as progress:
             for block in self._blocks(topics):

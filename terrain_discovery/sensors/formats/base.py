@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-BLOCK_MESSAGES = 4096
-BLOCK_BYTES = 2**20
+_BLOCK_MESSAGES = 4096
+_BLOCK_BYTES = 2**20
 _OUT_OF_ORDER = 20_000_000  # ns
 _CLOCK_STEP = 1_000_000_000  # ns
 
@@ -38,7 +38,7 @@ def in_blocks(messages: Iterable[tuple[Any, bytes, Any]]) -> Iterator[Block]:
     for row in messages:
         rows.append(row)
         size += len(row[1])
-        if size > BLOCK_BYTES or len(rows) == BLOCK_MESSAGES:
+        if size > _BLOCK_BYTES or len(rows) == _BLOCK_MESSAGES:
             yield Block(*map(list, zip(*rows, strict=True)))
             rows, size = [], 0
     if rows:

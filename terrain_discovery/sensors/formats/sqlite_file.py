@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from .base import BLOCK_MESSAGES, BagFile, Block, Topic, in_blocks
+from .base import BagFile, Block, Topic
 
 # typeof() reads none of a camera's image, and leaves out the rows of a page that was cut.
 _MESSAGES = (
     "FROM messages NOT INDEXED WHERE typeof(data) = 'blob' AND typeof(timestamp) = 'integer'"
 )
+_FETCHED_ROWS = 1024
 _LEAF_PAGE = b"\x0d"
 
 
@@ -37,7 +38,7 @@ class SqliteFile(BagFile):
         self._read_topics(path)
         self._orphans: list[int] = []
         self._last_id = 0
-        self._count_rows(self._rows(self._database, f"SELECT id, topic_id, timestamp {_MESSAGES}"))
+        self._count_rows(self._fetch(self._database, f"SELECT id, topic_id, timestamp {_MESSAGES}"))
         self._reached = self._last_id
         if self.damaged and 2 * path.stat().st_size < shutil.disk_usage(gettempdir()).free:
             with suppress(sqlite3.DatabaseError):
@@ -48,12 +49,13 @@ class SqliteFile(BagFile):
             f"SELECT topic_id, data, timestamp / 1e9 {_MESSAGES} "
             f"AND topic_id IN ({','.join(map(str, names))}) AND id"
         )
-        rows = chain(
-            self._rows(self._database, f"{query} <= {self._reached}"),
-            *(self._page_rows(page, f"{query} > {self._reached}") for page in self._orphans),
-        )
-        for block in in_blocks(rows):
-            yield block._replace(topics=[names[key] for key in block.topics])  # type: ignore[index]
+        for rows in chain(
+            self._fetch(self._database, f"{query} <= {self._reached}"),
+            (self._page_rows(page, f"{query} > {self._reached}") for page in self._orphans),
+        ):
+            if rows:
+                keys, raws, times = zip(*rows, strict=True)
+                yield Block([names[key] for key in keys], list(raws), list(times))
 
     def _read_topics(self, path: Path) -> None:
         definitions: dict[str, str] = {}
@@ -61,13 +63,14 @@ class SqliteFile(BagFile):
             query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
             definitions.update(self._database.execute(query))
         query = "SELECT id, name, type, serialization_format FROM topics WHERE name IS NOT NULL"
-        for key, name, kind, encoding in self._rows(self._database, query):
+        for key, name, kind, encoding in chain(*self._fetch(self._database, query)):
             self.channels[key] = Topic(name, kind, definitions.get(kind) or "", encoding)
         if self.damaged and not self.channels:
             raise InputError(f"{path.name} is cut before its list of topics, or is not a ROS bag.")
 
-    def _count_rows(self, rows: Iterator[Any]) -> None:
-        while len(flat := np.fromiter(chain.from_iterable(islice(rows, BLOCK_MESSAGES)), np.int64)):
+    def _count_rows(self, fetched: Iterator[list[Any]]) -> None:
+        for rows in filter(None, fetched):
+            flat = np.fromiter(chain.from_iterable(rows), np.int64)
             self._count(flat[1::3], flat[2::3])
             self._last_id = int(flat[-3])
 
@@ -93,22 +96,29 @@ class SqliteFile(BagFile):
                     first_ids[page] = ids[0]
         self._orphans = sorted(first_ids, key=first_ids.__getitem__)
         query = f"SELECT id, topic_id, timestamp {_MESSAGES} AND id > {self._reached}"
-        self._count_rows(chain(*(self._page_rows(page, query) for page in self._orphans)))
+        self._count_rows(self._page_rows(page, query) for page in self._orphans)
 
-    def _page_rows(self, page: int, query: str) -> Iterator[Any]:
+    def _page_rows(self, page: int, query: str) -> list[Any]:
         self._grafted.executescript(
             f"UPDATE sqlite_master SET rootpage = {page} WHERE name = 'messages';"
             "PRAGMA writable_schema = RESET; PRAGMA writable_schema = ON"
         )
-        yield from list(self._rows(self._grafted, query))
+        return list(chain(*self._fetch(self._grafted, query)))
 
-    def _rows(self, database: sqlite3.Connection, query: str) -> Iterator[Any]:
+    def _fetch(self, database: sqlite3.Connection, query: str) -> Iterator[list[Any]]:
+        """Rows in lists, up to any damage. fetchmany would lose those just before it."""
+        rows: list[Any] = []
         try:
-            # Not `yield from`, which would close the cursor, perhaps after its database.
-            for row in database.execute(query):  # noqa: UP028
-                yield row
+            cursor = database.execute(query)
+            while True:
+                rows.extend(islice(cursor, _FETCHED_ROWS))
+                if len(rows) < _FETCHED_ROWS:
+                    break
+                yield rows
+                rows = []
         except sqlite3.DatabaseError:
             self.damaged = True
+        yield rows
 
     def _connect(self, path: Path, mode: str) -> sqlite3.Connection:
         uri = f"{path.resolve().as_uri()}?mode={mode}"
