@@ -48,7 +48,7 @@ def measure(positions: Series, velocities: Series, straight: np.ndarray) -> Join
     angles = np.unwrap(angles)
     steps = np.diff(angles)
     # Taken as radians, degrees and counts leap about at random, or spin absurdly fast.
-    if np.abs(steps).mean() > min(1.2, _MAX_SPEED * np.median(np.diff(stamps))):
+    if np.abs(steps).mean() > min(1.2, _MAX_SPEED * np.diff(stamps).clip(max=0.2).mean()):
         is_fast_wheel = speed / 2 < reported < min(2 * speed, _MAX_SPEED)
         return Joint(in_radians=bool(is_fast_wheel), speed=speed)
     steps = steps[straight[1:]] if straight[1:].any() else steps

@@ -3,6 +3,8 @@
 import logging
 import os
 import queue
+import threading
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -17,43 +19,48 @@ from ..sensors.bag import read_bag
 from ..sensors.timeline import ROLES
 from .layout import Layout
 from .records import Strides
-from .strides import StrideCutter
+from .strides import StrideCutter, warm_up
 
 log = logging.getLogger(__name__)
 
-_BYTES_FOR_A_WORKER = 50 * 2**20  # less is read sooner than a process starts
+_WORK_FOR_A_WORKER = 3.0  # s: less is done sooner than another process starts
 
 
 def read_strides(paths: Sequence[Path], config: Config, layout: Layout | None = None) -> Strides:
     """The rows of all the bags. With no `layout`, they share that of the first one that moves."""
-    first = None
-    if layout is None and len(paths) > 1:
-        first, layout = _first_layout(paths, config)
-    jobs = [(path, config, None if n == first else layout) for n, path in enumerate(paths)]
-    results = _read_spread(jobs) if len(jobs) > 1 else [_read(*jobs[0])]
-    parts = [
-        replace(rows, recording=np.full_like(rows.recording, index))
-        for index, rows in enumerate(results)
-        if isinstance(rows, Strides)
-    ]
-    excuses = [excuse for excuse in results if isinstance(excuse, str)]
-    if not parts:
-        raise InputError(excuses[0])
-    for excuse in excuses:
-        log.warning("%s", excuse)
+    warm_up()  # so that the first bag shows how long reading takes
+    found = None
+    for index, path in enumerate(paths):
+        began = time.process_time()
+        rows = _read(path, config, layout)
+        if isinstance(rows, Strides):
+            found = (index, rows, (time.process_time() - began) / _size(path))
+            if layout or rows.usable.any():
+                break
+    if not found:
+        raise InputError(rows)
+
+    first, table, pace = found
+    others = [*paths[:first], *paths[first + 1 :]]
+    results = _read_spread(others, config, table.layout, pace) if others else []
+    results.insert(first, table)
+    parts = []
+    for index, rows in enumerate(results):
+        if isinstance(rows, Strides):
+            parts.append(replace(rows, recording=np.full_like(rows.recording, index)))
+        else:
+            log.warning("%s", rows)
     return Strides.concatenate(parts)
 
 
-def _read(path: Path, config: Config, layout: Layout | None, peek: bool = False) -> Strides | str:
-    """The bag's rows, or why it has none. With `peek`, only those of the first batch with any."""
+def _read(path: Path, config: Config, layout: Layout | None) -> Strides | str:
+    """The bag's rows, or why it has none."""
     cutter, parts = StrideCutter(config.strides, layout), []
     for batch in chain(read_bag(path, config.sensors, ROLES), [None]):
         try:
             rows = cutter.push(batch) if batch else cutter.finish()
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        if rows and peek:
-            return rows
         parts += [rows] if rows else []
     if not parts:
         return f"{path} gave no strides. {' '.join(cutter.problems()) or 'It is too short.'}"
@@ -62,32 +69,17 @@ def _read(path: Path, config: Config, layout: Layout | None, peek: bool = False)
     return Strides.concatenate(parts)
 
 
-def _first_layout(paths: Sequence[Path], config: Config) -> tuple[int | None, Layout | None]:
-    """The first bag that moves, and its layout. If none does, the last that has a layout."""
-    found: tuple[int | None, Layout | None] = (None, None)
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # each bag has its say when it is read in full
-    try:
-        for index, path in enumerate(paths):
-            rows = _read(path, config, None, peek=True)
-            if isinstance(rows, Strides):
-                found = (index, rows.layout)
-                if rows.usable.any():
-                    break
-    finally:
-        logging.disable(before)
-    return found
-
-
-def _read_spread(jobs: list[tuple[Path, Config, Layout | None]]) -> list[Strides | str]:
-    """Over this computer's cores if that pays, or as `joblib.parallel_config` says."""
+def _read_spread(
+    paths: list[Path], config: Config, layout: Layout, pace: float
+) -> list[Strides | str]:
+    """As `joblib.parallel_config` says, or else on as many cores as pay at `pace` s a byte."""
     import joblib
 
     _, chosen = joblib.parallel.get_active_backend()
-    size = sum(_size(Path(path)) for path, *_ in jobs)
-    workers = min(len(jobs), joblib.cpu_count(), 1 + size // _BYTES_FOR_A_WORKER)
+    worth = int(pace * sum(map(_size, paths)) / _WORK_FOR_A_WORKER)
+    workers = chosen or max(1, min(len(paths), joblib.cpu_count(), worth))
     read = joblib.delayed(_read_elsewhere)
-    results = joblib.Parallel(n_jobs=chosen or workers)(read(os.getpid(), *job) for job in jobs)
+    results = joblib.Parallel(workers)(read(os.getpid(), path, config, layout) for path in paths)
     for _, records in results:
         for record in records:
             logging.getLogger(record.name).log(record.levelno, "%s", record.msg)
@@ -95,13 +87,15 @@ def _read_spread(jobs: list[tuple[Path, Config, Layout | None]]) -> list[Strides
 
 
 def _read_elsewhere(
-    caller: int, path: Path, config: Config, layout: Layout | None
+    caller: int, path: Path, config: Config, layout: Layout
 ) -> tuple[Strides | str, list[logging.LogRecord]]:
     """Also brings back what another process logged, which would otherwise be lost."""
     if os.getpid() == caller:
         return _read(path, config, layout), []
     records: queue.Queue[logging.LogRecord] = queue.Queue()
     handler, logger = QueueHandler(records), logging.getLogger("terrain_discovery")
+    thread = threading.get_ident()
+    handler.addFilter(lambda record: record.thread == thread)
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -111,5 +105,5 @@ def _read_elsewhere(
 
 
 def _size(path: Path) -> int:
-    files = path.iterdir() if path.is_dir() else [path]
-    return sum(file.stat().st_size for file in files if file.is_file())
+    files = Path(path).iterdir() if Path(path).is_dir() else [Path(path)]
+    return 1 + sum(file.stat().st_size for file in files if file.is_file())

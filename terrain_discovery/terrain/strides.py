@@ -105,7 +105,7 @@ class StrideCutter:
 
     def _work(self, oldest_open: int) -> Strides | None:
         """Go through the sequences in order, closing all before `oldest_open`."""
-        parts = []
+        parts: list[Strides | None] = []
         try:
             while True:
                 parts += map(self._feed, self._queued.pop(self._sequence, []))

@@ -80,3 +80,19 @@ def test_coverage_of_the_reference_recordings(data, name):
     covered = overlap.clip(0).sum()
     assert covered > 0.96 * np.diff(truth).sum()
     assert (usable.end - usable.start).sum() - covered < 0.1
+
+
+def test_a_dask_cluster_gives_the_same_rows(bags):
+    distributed = pytest.importorskip("distributed")
+    paths = [bags["first"], bags["rebooted"], bags["standing"]]
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "n_workers": 1,
+        "threads_per_worker": 2,
+    }
+    with distributed.LocalCluster(**local) as cluster, distributed.Client(cluster):
+        with joblib.parallel_config(backend="dask"), distributed.get_task_stream() as tasks:
+            spread = read_strides(paths, Config())
+        assert tasks.data
+    assert spread.to_bytes() == read_strides(paths, Config()).to_bytes()

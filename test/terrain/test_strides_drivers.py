@@ -48,6 +48,16 @@ def test_late_and_repeated_messages_lose_nothing(tidy):
     np.testing.assert_array_equal(strides.waveforms[3:], tidy.waveforms[3:])
 
 
+def test_stamps_that_come_in_bursts(tidy):
+    bursts = {
+        role: replace(t, stamps=EPOCH + (t.arrival + 1e-3) // 0.04 * 0.04 + t.arrival * 1e-4)
+        for role, t in robot().items()
+    }
+    strides = cut(bursts)[3:]
+    assert strides.usable.all()
+    np.testing.assert_allclose(strides.end, tidy.end[3:], rtol=0, atol=0.04)
+
+
 def test_each_side_may_have_its_own_publisher(tidy):
     topics = robot()
     joints = topics["joints"]
