@@ -2,9 +2,23 @@
 
 import numpy as np
 
+from terrain_discovery.config import ViewSettings
+from terrain_discovery.sensors.samples import Batch, Scans
 from terrain_discovery.sim.laser import box, cast_rays, polyline, with_range_noise
+from terrain_discovery.views.scanners import Imager
+from terrain_discovery.views.scores import uncertainty_coefficient
+from terrain_discovery.views.training import train
 
-SCANNER_YAWS = np.radians([-45, 45])
+SCANNERS = {"right": -np.pi / 4, "left": np.pi / 4}
+MOUNTS = tuple(f"{name} 0 0 {yaw}" for name, yaw in SCANNERS.items())
+PAPER = {
+    "views": 25,
+    "view_input": "raw",
+    "view_training": "online",
+    "view_epochs": 5000,
+    "merge_views": False,
+    "unknown_distance": 0,
+}
 BEAMS = np.radians(np.arange(180) - 90)
 MAX_RANGE = 25.0
 EAST, NORTH, WEST, SOUTH = np.radians([0, 90, 180, -90])
@@ -55,11 +69,24 @@ WALLS = np.vstack(
 
 
 def scan_states(random, scans_each=10):
-    """The state of each scan, and its (scanners, beams) ranges; infinite past the maximum."""
+    """The state of each image, and its record."""
     states = np.repeat(np.arange(len(STATES)), scans_each)
     poses = STATES[states] + random.uniform(-1, 1, (len(states), 3)) * (0.5, 0.5, np.radians(10))
-    ranges = np.stack([cast_rays(WALLS, poses, yaw + BEAMS) for yaw in SCANNER_YAWS], axis=1)
-    return states, with_range_noise(np.where(ranges < MAX_RANGE, ranges, np.inf), random)
+    rows, geometry = np.arange(len(states)), (BEAMS[0], BEAMS[1] - BEAMS[0], 0.0, MAX_RANGE)
+    scans = []
+    for index, (name, yaw) in enumerate(SCANNERS.items()):
+        ranges = with_range_noise(cast_rays(WALLS, poses, yaw + BEAMS), random).astype(np.float32)
+        scans.append(Scans(name, name, 2 * rows + index, 1 + rows / 5, ranges, *geometry))
+    return states, Imager(ViewSettings(scanner_poses=MOUNTS)).push(Batch(scans=tuple(scans)))
+
+
+def experiment(seed, **settings):
+    """Train on 10 scans a state. On 100 fresh ones: focused states, U, and the number of views."""
+    random = np.random.default_rng(seed)
+    model, _, _ = train(scan_states(random)[1], ViewSettings(seed=seed, **settings))
+    states, fresh = scan_states(random, 100)
+    views, _ = model.match(fresh["image"])
+    return focused_states(states, views), uncertainty_coefficient(states, views), len(model)
 
 
 def focused_states(states, views):

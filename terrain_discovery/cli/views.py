@@ -13,6 +13,7 @@ from ..storage import write_json
 from ..tables import write_csv
 from ..views.model import ViewModel
 from ..views.recordings import learn_views, match_views
+from ..views.truth import read_truth
 
 _log = logging.getLogger(__name__)
 
@@ -20,12 +21,17 @@ _log = logging.getLogger(__name__)
 def learn(arguments: Namespace, config: Config) -> None:
     given = {name: getattr(arguments, name) for name in ("views", "seed")}
     settings = replace(config.views, **{k: v for k, v in given.items() if v is not None})
+    truth = arguments.truth and read_truth(arguments.truth)
     findings = learn_views(arguments.bags, replace(config, views=settings))
     summary, out = findings.summary, arguments.out
     findings.model.save(out / "view_model.npz")
     findings.model.write_graphml(out / "graph.graphml")
     _write_views(out / "views.csv", findings.scans, findings.recordings)
-    write_json(out / "summary.json", summary)
+    try:
+        if truth:
+            summary["truth"] = truth.score(findings.scans["stamp"], findings.scans["view"])
+    finally:
+        write_json(out / "summary.json", summary)
     for warning in summary["warnings"]:
         _log.warning(warning)
     print(
@@ -37,6 +43,12 @@ def learn(arguments: Namespace, config: Config) -> None:
             f"The next view is predicted for {summary['prediction_accuracy']:.0%} of held-out "
             f"transitions, and {summary['prediction_accuracy_ignoring_action']:.0%} if the action "
             "is ignored."
+        )
+    if scores := summary.get("truth"):
+        print(
+            f"Over {scores['places']} places, the uncertainty coefficient is "
+            f"{scores['uncertainty_coefficient']:.2f}, and {len(scores['aliased_views'])} views "
+            "are aliased."
         )
     print(f"Results are in {out}.")
 

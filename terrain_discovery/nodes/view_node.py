@@ -7,7 +7,7 @@ from visualization_msgs.msg import Marker
 
 from ..config import NodeSettings, SensorSettings, ViewSettings
 from ..errors import InputError
-from ..views.images import BEARING_COUNT, seen_from
+from ..views.images import BEARING_COUNT
 from ..views.model import ViewModel
 from ..views.scanners import ROLES, Imager
 from ..views.training import check_trainable, train_on_buffer
@@ -49,8 +49,6 @@ class ViewNode(BaseNode):
         self.add_trigger("view/learn", self._learn)
         self.add_trigger("view/reset", self._reset)
         self.every(0.25, self._review)
-        if len(self._scan_topics) > 1:  # only then are scans redrawn; compile before they come
-            seen_from(np.ones((1, BEARING_COUNT)), np.zeros((1, 3)))
 
     def on_messages(self, messages: list[Message]) -> None:
         self._sensors.feed(messages)

@@ -11,13 +11,14 @@ import numpy as np
 
 from ..config import ViewSettings
 from ..errors import InputError
-from .images import BEARINGS, seen_from
+from .images import BEARINGS, in_blocks, seen_from
 
 MIN_BEARINGS = 20
 _MIN_SEEN, _MIN_RETURNED = 0.9, 0.05  # shares of the field of view that a usable image has
 _NEAREST = 0.1  # m
 _QUANTILES = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1])
-_DIRECTIONS = 12
+_DIRECTIONS = 10
+_GLIMPSE_DEGREES, _GLIMPSE_LOG_RATIO = 6, 0.7
 _REDRAWN = 3000
 _IMAGES_AT_ONCE = 512  # stays in the cache
 
@@ -51,8 +52,7 @@ class Descriptor:
         return self.is_covered(~np.isnan(images)) & (returned >= _MIN_RETURNED)
 
     def features(self, images: np.ndarray) -> np.ndarray:
-        firsts = range(0, max(1, len(images)), _IMAGES_AT_ONCE)
-        return np.vstack([self._features(images[i : i + _IMAGES_AT_ONCE]) for i in firsts])
+        return in_blocks(self._features, _IMAGES_AT_ONCE, images)
 
     def _features(self, images: np.ndarray) -> np.ndarray:
         ranges = np.clip(self._patched(images), _NEAREST, self.reach)
@@ -83,7 +83,13 @@ class Descriptor:
         poses = random.uniform(-1, 1, (count, 3)) * limits
         room = np.maximum(0.8 * np.nanmin(patched, axis=1), 0.15)  # stay this side of the walls
         poses[:, :2] *= np.minimum(1, room / np.hypot(poses[:, 0], poses[:, 1]))[:, None]
-        return self.features(chosen), self.features(seen_from(patched, poses))
+        # Moving also opens and closes glimpses past edges, which no single image can foresee.
+        centres = random.choice(np.flatnonzero(self.covered), (count, 1))
+        offsets = abs(np.arange(len(BEARINGS)) - centres)
+        glimpsed = offsets < random.uniform(0, _GLIMPSE_DEGREES / 2, (count, 1))
+        ratios = np.exp(_GLIMPSE_LOG_RATIO * random.uniform(-1, 1, (count, 1)))
+        redrawn = np.minimum(seen_from(patched, poses), self.reach)
+        return self.features(chosen), self.features(np.where(glimpsed, ratios, 1) * redrawn)
 
     def fitted(self, features: np.ndarray, redrawn: np.ndarray) -> "Descriptor":
         """With the projection that suits these pairs from `pose_error_pairs`."""

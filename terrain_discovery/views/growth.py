@@ -28,7 +28,7 @@ def grow(
             break
         weights = np.vstack([weights, seeds])
         settle(samples, weights, known)
-    return weights if len(weights) else samples.mean(axis=0, keepdims=True, dtype=float)
+    return weights
 
 
 def _seeds(far: np.ndarray, radius: float, support: int, room: int) -> list[np.ndarray]:

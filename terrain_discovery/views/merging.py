@@ -8,10 +8,10 @@ import numpy as np
 
 from .kohonen import nearest_units, squared_distances
 
-_MAX_FLIP_RATE = 0.22
+_MAX_FLIP_RATE = 0.26
 _FLIP_PRIOR = 4  # so that one chance flip of a rare unit joins nothing
-_ISLAND_WIDTH = 5.0
-_ISLAND_GAP = 1.3  # the gap around an island, over the longest link within it
+_ISLAND_WIDTH = 6.5
+_ISLAND_GAP = 1.25  # the gap around an island, over the longest link within it
 
 
 def merged_views(

@@ -131,18 +131,16 @@ class Imager:
         mount, sign = self._mounts[run.frame], (-1) ** self._mounts[run.frame].upside_down
         first, step = mount.yaw + sign * run.angle_min, sign * run.angle_increment
         bearings, beams = _beams_by_bearing(first, step, run.ranges.shape[1])
-        reach = run.range_max if 0 < run.range_max < 1e4 else 1e4
         images = np.full((len(run.ranges), BEARING_COUNT), np.nan, np.float32)
         ranges = np.full((len(images), len(bearings)), np.inf, np.float32)
         for choice in beams[::-1]:
             sent = run.ranges[:, choice]
-            returned = (sent > 0) & ~(sent < run.range_min) & (sent < reach)
-            np.copyto(ranges, sent, where=returned)
+            np.copyto(ranges, sent, where=run.returned(sent))
         images[:, bearings] = ranges
         if math.hypot(mount.x, mount.y) > 0.01:
             images = seen_from(images, np.tile([-mount.x, -mount.y, 0], (len(images), 1)))
         records = np.zeros(len(images), RECORD)
-        records["stamp"], records["reach"], records["image"] = run.stamps, reach, images
+        records["stamp"], records["reach"], records["image"] = run.stamps, run.reach, images
         return records
 
     def _combined(
@@ -161,8 +159,8 @@ class Imager:
         stamp, scanners = float(record["stamp"][0]), self._scanners.values()
         if scanner.stamps and stamp < scanner.stamps[-1]:
             scanner.stamps.clear()
-            for each in scanners:
-                each.waiting.clear()
+            for each in scanners:  # time jumped back: forget what waits from before the jump
+                each.waiting = deque(w for w in each.waiting if w[0] <= stamp + self._timeout)
         scanner.stamps.append(stamp)
         waiting = scanner.waiting
         waiting.append((stamp, record))

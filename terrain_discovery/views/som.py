@@ -9,12 +9,13 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
-from . import growth, kohonen
+from . import growth, kohonen, online
 
 MAX_UNITS = 4096
-_TRAINERS = {"batch": kohonen.train_batch, "online": kohonen.train_online}
+_TRAINERS = {"batch": kohonen.train_batch, "online": online.train_online}
 _FLOATS = [np.float64, np.float32]
 _UPDATE_RATE = 0.05
+_RADIUS_SAMPLES = 500
 
 
 class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
@@ -61,8 +62,8 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
         self.n_features_in_ = samples.shape[1]
         self._random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         if isinstance(self.shape, str):
-            self.radius_ = self.radius or _usual_radius(self._random.permutation(samples)[:500])
             self.weights_, self.positions_ = np.empty((0, samples.shape[1])), np.empty((0, 2))
+            self._first_samples = self.weights_
             self._grow(samples)
         else:
             self.positions_ = kohonen.grid(self.shape[0] * self.shape[1], self.shape[1])
@@ -82,12 +83,10 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
             return self.fit(X)
         samples = self._checked(X)
         if isinstance(self.shape, str):
-            # Too few first samples have no spread to go by.
-            self.radius_ = self.radius_ or _usual_radius(np.vstack([self.weights_, samples[:500]]))
             self._grow(samples)
         else:
             self.weights_, count = self.weights_.copy(), len(samples)
-            kohonen.present(
+            online.present(
                 samples,
                 self._random.permutation(count),
                 self.weights_,
@@ -110,7 +109,7 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
         sample = np.array(x, float)
         if sample.shape != self.weights_.shape[1:]:
             raise InputError(f"x must have shape ({self.n_features_in_},), not {sample.shape}.")
-        winner = kohonen.winner_of(sample, self.weights_)
+        winner = online.winner_of(sample, self.weights_)
         if winner < 0:
             raise InputError("x contains NaN or infinity. Replace them with finite values.")
         return winner
@@ -144,6 +143,10 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
         return -self.quantization_error(X)
 
     def _grow(self, samples: np.ndarray) -> None:
+        if room := _RADIUS_SAMPLES - len(self._first_samples):
+            chosen = samples[self._random.permutation(len(samples))[:room]]
+            self._first_samples = np.vstack([self._first_samples, chosen])
+            self.radius_ = self.radius or _usual_radius(self._first_samples)
         self.weights_ = growth.grow(
             samples, self.weights_, self.radius_, 1, MAX_UNITS, self._random
         )
@@ -186,6 +189,6 @@ def _usual_radius(samples: np.ndarray) -> float:
     """A third of the spread, but beyond the usual gap between samples, which is mere noise."""
     if len(samples) < 2:
         return 0.0
-    squared = kohonen.squared_distances(samples.astype(float), samples.astype(float))
+    squared = kohonen.squared_distances(samples, samples)
     gaps = np.partition(squared, 1, axis=1)[:, 1]
     return float(max(np.sqrt(squared.mean() / 2) / 3, 1.25 * np.sqrt(np.median(gaps))))

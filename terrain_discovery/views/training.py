@@ -16,7 +16,8 @@ from .model import ViewModel
 from .scanners import RECORD, unpack_records
 
 MIN_SCANS = 10
-_SUPPORT = 3  # scans that it takes to found a view; fewer are a passer-by or a glitch
+_SUPPORT = 3  # scans that it takes to found a view
+_LONE_RADII = 1.6  # unless a scan is this far from every view
 _LEAST_COVERAGE = 0.995  # of its own training scans, that a map of fixed size recognises
 
 
@@ -124,9 +125,9 @@ def _empty_model(descriptor: Descriptor, features: int) -> ViewModel:
 def _grown(
     samples: np.ndarray, weights: np.ndarray, settings: ViewSettings, random: np.random.Generator
 ) -> np.ndarray:
-    support = _SUPPORT if len(samples) >= 20 * _SUPPORT else 1
-    limit = settings.views or MAX_VIEWS
-    return growth.grow(samples, weights, settings.view_radius, support, limit, random)
+    radius, limit = settings.view_radius, settings.views or MAX_VIEWS
+    weights = growth.grow(samples, weights, radius, _SUPPORT, limit, random)
+    return growth.grow(samples, weights, _LONE_RADII * radius, 1, limit, random)
 
 
 def _fixed_map(
@@ -134,8 +135,10 @@ def _fixed_map(
 ) -> tuple[np.ndarray, np.ndarray]:
     positions = kohonen.grid(settings.views)
     if settings.view_training != "batch":
+        from .online import train_online
+
         active = settings.view_training == "active"
-        weights = kohonen.train_online(samples, positions, settings.view_epochs, random, active)
+        weights = train_online(samples, positions, settings.view_epochs, random, active)
         return weights, positions
     weights = kohonen.train_batch(samples, positions, settings.view_epochs, random)
     growth.settle(samples, weights)
