@@ -11,6 +11,7 @@ from .kohonen import nearest_units, squared_distances
 _MAX_FLIP_RATE = 0.26
 _FLIP_PRIOR = 4  # so that one chance flip of a rare unit joins nothing
 _ISLAND_WIDTH = 6.5
+_LINK_SCATTERS = 6.0
 _ISLAND_GAP = 1.25  # the gap around an island, over the longest link within it
 
 
@@ -20,10 +21,14 @@ def merged_views(
     """The view of each unit. The first units keep their `known_views`, and new IDs follow."""
     known = int(known_views.max(initial=-1)) + 1
     views = np.r_[known_views, known + np.arange(len(weights) - len(known_views))]
-    _join_flipping(views, known, *(nearest_units(each, weights)[0] for each in (scans, redrawn)))
-    for island in _islands(weights):
-        members = np.unique(views[island])
-        views[np.isin(views, members[members >= known])] = members[0]
+    winners, distances = nearest_units(scans, weights)
+    _join_flipping(views, known, winners, nearest_units(redrawn, weights)[0])
+    for island, longest_link in _islands(weights):
+        scatter = distances[np.isin(winners, island)]
+        # Tight groups of scans with nothing between them are different places, however near.
+        if longest_link * len(scatter) < _LINK_SCATTERS * scatter.sum():
+            members = np.unique(views[island])
+            views[np.isin(views, members[members >= known])] = members[0]
     return np.unique(views, return_inverse=True)[1]
 
 
@@ -41,8 +46,8 @@ def _join_flipping(views: np.ndarray, known: int, before: np.ndarray, after: np.
         views[views == second[rates.argmax()]] = first[rates.argmax()]
 
 
-def _islands(weights: np.ndarray) -> list[list[int]]:
-    """Small groups of units with a clear gap around them, found by single linkage."""
+def _islands(weights: np.ndarray) -> list[tuple[list[int], float]]:
+    """Small groups of units with a clear gap around them, and the longest link in each."""
     apart = np.sqrt(squared_distances(weights, weights))
     near = np.argwhere(np.triu(apart < _ISLAND_WIDTH * _ISLAND_GAP, 1))
     lengths = apart[near[:, 0], near[:, 1]]
@@ -52,10 +57,11 @@ def _islands(weights: np.ndarray) -> list[list[int]]:
     for first, second in near[np.argsort(lengths)].tolist():
         if groups[first] is not groups[second]:
             length, pair = apart[first, second], (groups[first], groups[second])
-            isolated += [g for g in pair if length > _ISLAND_GAP * longest_link.pop(g[0], np.inf)]
+            links = [(group, longest_link.pop(group[0], np.inf)) for group in pair]
+            isolated += [(group, link) for group, link in links if length > _ISLAND_GAP * link]
             joined = pair[0] + pair[1]
             longest_link[joined[0]] = length
             for unit in joined:
                 groups[unit] = joined
-    isolated += [groups[unit] for unit in longest_link]
-    return [group for group in isolated if apart[np.ix_(group, group)].max() < _ISLAND_WIDTH]
+    isolated += [(groups[unit], link) for unit, link in longest_link.items()]
+    return [(g, link) for g, link in isolated if apart[np.ix_(g, g)].max() < _ISLAND_WIDTH]

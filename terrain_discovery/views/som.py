@@ -186,9 +186,9 @@ class SelfOrganizingMap(ClusterMixin, TransformerMixin, BaseEstimator):
 
 
 def _usual_radius(samples: np.ndarray) -> float:
-    """A third of the spread, but beyond the usual gap between samples, which is mere noise."""
+    """A third of the spread, but beyond the gaps between samples, which are mere noise."""
     if len(samples) < 2:
         return 0.0
     squared = kohonen.squared_distances(samples, samples)
     gaps = np.partition(squared, 1, axis=1)[:, 1]
-    return float(max(np.sqrt(squared.mean() / 2) / 3, 1.25 * np.sqrt(np.median(gaps))))
+    return float(max(np.sqrt(squared.mean() / 2) / 3, 1.1 * np.sqrt(np.quantile(gaps, 0.98))))

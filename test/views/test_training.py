@@ -131,3 +131,11 @@ def test_a_model_whose_parts_do_not_fit_is_refused(model, tmp_path, name):
     replace(model, **{name: getattr(model, name)[1:]}).save(tmp_path / "model.npz")
     with pytest.raises(InputError, match="damaged"):
         ViewModel.load(tmp_path / "model.npz")
+
+
+def test_two_exact_spots_in_one_room_stay_two_views(scanned):
+    records, spots = scanned[1][:40].copy(), np.repeat([[-0.6, 0, 0], [0.6, 0, 0]], 20, axis=0)
+    poses = spots + np.random.default_rng(0).normal(0, 0.02, spots.shape)
+    records["image"] = cast_rays(box(-3, -2, 4, 3), poses, BEARINGS)
+    views = train(records, SETTINGS)[1]
+    assert [len(set(part)) for part in (views[:20], views[20:], views)] == [1, 1, 2]
