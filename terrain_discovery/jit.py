@@ -10,7 +10,7 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every fast-math flag but the two that assume away NaN and infinity.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
     "error_model": "numpy",
     "nogil": True,

@@ -72,7 +72,7 @@ def _checked_item(declared: Field, kind: Any, value: Any) -> Any:
     choices, low, high = details["choices"], details["low"], details["high"]
     if choices and typed not in choices:
         raise InputError(
-            f"Setting {name} cannot be {typed!r}. Did you mean {nearest(typed, choices)!r}? "
+            f"Setting {name} cannot be {typed!r}. Did you mean {nearest(str(typed), choices)!r}? "
             f"The choices: {', '.join(choices)}."
         )
     if kind is float and not math.isfinite(typed):
