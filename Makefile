@@ -4,10 +4,10 @@ PYTHON ?= python3
 ifdef ROS_DISTRO
 VENV ?= .venv-$(ROS_DISTRO)
 VENV_FLAGS := --system-site-packages
-EXTRAS := sim,test
+EXTRAS := sim,dask,test
 else
 VENV ?= .venv
-EXTRAS := ros,sim,test
+EXTRAS := ros,sim,dask,test
 endif
 RUN := $(VENV)/bin/python -m
 

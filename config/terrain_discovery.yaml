@@ -138,6 +138,14 @@
     # Values: 0 to 4294967295. Default: 0.
     seed: 0
 
+    # paper: principal components of 23 raw samples a channel, and each stride judged alone.
+    # Values: default, paper. Default: "default".
+    terrain_recipe: "default"
+
+    # Principal components that the paper's recipe keeps.
+    # Values: 1 to 50. Default: 2.
+    paper_components: 2
+
     # ---- View settings (view_node) ----
 
     # Size of the map, and so the most views. 0 grows it as needed.

@@ -26,7 +26,7 @@ def describe(
     waveforms = np.full((len(starts), values.shape[1], SAMPLES), np.nan, np.float32)
     statistics = np.full((len(starts), values.shape[1], len(STATISTICS)), np.nan, np.float32)
     stamps, values, starts, ends = (
-        np.require(array, np.float64, "CW") for array in (stamps, values, starts, ends)
+        np.require(array, np.float64, ["C", "W"]) for array in (stamps, values, starts, ends)
     )
     firsts, lasts = np.searchsorted(stamps, (starts, ends))
     room = np.empty((values.shape[1], 2 * int(np.max(lasts - firsts, initial=0))))

@@ -1,0 +1,135 @@
+"""discover, label and name."""
+
+import logging
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..config import Config
+from ..errors import InputError
+from ..record_buffer import is_saved_buffer
+from ..sensors.bag import recording_names
+from ..storage import write_json
+from ..tables import write_csv
+from ..terrain.layout import Layout
+from ..terrain.model import Labels, TerrainModel
+from ..terrain.recordings import read_strides
+from ..terrain.records import Reason, Strides
+from ..terrain.saved_strides import read_saved_strides
+from ..terrain.training import train
+from ..terrain.truth import Spans, majority_names, score
+
+log = logging.getLogger(__name__)
+
+
+def discover(arguments: Namespace, config: Config) -> None:
+    given = {name: getattr(arguments, name) for name in ("terrains", "seed")}
+    settings = replace(config.terrain, **{k: v for k, v in given.items() if v is not None})
+    spans = Spans.read(arguments.truth) if arguments.truth else None
+    previous = TerrainModel.load(arguments.previous) if arguments.previous else None
+    strides = _read(arguments.bags, config, previous.layout if previous else None)
+    truth = spans.names_of(strides) if spans else None
+
+    training = train(strides, settings, previous)
+    labels = training.model.label(strides)
+    summary = {
+        **training.summary,
+        "recordings": recording_names(arguments.bags),
+        "robot": strides.layout.describe(),
+        "strides": _tally(labels),
+        "settings": asdict(replace(config, terrain=settings)),
+    }
+    if truth is not None:
+        summary["truth"] = score(truth, labels.terrain)
+
+    training.model.save(arguments.out / "terrain_model.npz")
+    _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
+    write_json(arguments.out / "summary.json", summary)
+    _print_summary(summary)
+    print(f"Wrote {arguments.out}")
+
+
+def label(arguments: Namespace, config: Config) -> None:
+    model = TerrainModel.load(arguments.model)
+    strides = _read(arguments.bags, config, model.layout)
+    labels = model.label(strides, arguments.causal)
+    _write_labels(arguments.out, arguments.bags, model, strides, labels)
+    print(f"{_tally_text(_tally(labels))}\nWrote {arguments.out}")
+
+
+def name(arguments: Namespace, config: Config) -> None:
+    model, names = TerrainModel.load(arguments.model), {}
+    if bool(arguments.spans) != bool(arguments.bag):
+        raise InputError("--spans and --bag go together: the spans mark times in that bag.")
+    if arguments.spans:
+        spans = Spans.read(arguments.spans)
+        strides = _read(arguments.bag, config, model.layout)
+        names = majority_names(spans.names_of(strides), model.label(strides).terrain)
+        for unused in sorted(set(spans.names) - set(names.values())):
+            log.warning("No terrain is mostly %s, so none takes that name.", unused)
+    for pair in arguments.names:
+        terrain, equals, text = pair.partition("=")
+        if not (equals and terrain.strip().isdecimal()):
+            raise InputError(f"{pair!r} is not ID=NAME. Write it like 0=grass.")
+        names[int(terrain)] = text.strip()
+    if names:
+        model = model.renamed(names)
+        model.save(arguments.model)
+    for known in sorted(model.ids):
+        print(f"{known}  {model.name(known)}")
+
+
+def _read(paths: Sequence[Path], config: Config, layout: Layout | None) -> Strides:
+    """Bags, or the buffers that a node saved."""
+    buffers = [path for path in paths if is_saved_buffer(path)]
+    if not buffers:
+        return read_strides(paths, config, layout)
+    if len(buffers) < len(paths):
+        raise InputError(f"{buffers[0]} is a node's buffer. Give only buffers, or only bags.")
+    parts = enumerate(map(read_saved_strides, paths))
+    return Strides.concatenate(
+        [replace(part, recording=np.full(len(part), n)) for n, part in parts]
+    )
+
+
+def _write_labels(
+    path: Path, bags: Sequence[Path], model: TerrainModel, strides: Strides, labels: Labels
+) -> None:
+    names = {-1: "", **{terrain: model.name(terrain) for terrain in model.ids}}
+    columns = {
+        "recording": np.array(recording_names(bags))[strides.recording],
+        "start": strides.start,
+        "end": strides.end,
+        "terrain": labels.terrain,
+        "confidence": labels.confidence,
+        "reason": np.array([reason.text for reason in Reason])[labels.reason],
+        "name": [names[terrain] for terrain in labels.terrain.tolist()],
+        **dict(zip(("x", "y", "yaw"), strides.pose.T, strict=True)),
+    }
+    write_csv(path, columns)
+
+
+def _tally(labels: Labels) -> dict[str, int]:
+    return {reason.text or "labelled": int(np.sum(labels.reason == reason)) for reason in Reason}
+
+
+def _tally_text(tally: dict[str, int]) -> str:
+    return "Strides: " + ", ".join(f"{count} {kind}" for kind, count in tally.items() if count)
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    print(f"{_tally_text(summary['strides'])}\nTerrains: {summary['terrains']}")
+    for terrain in summary["terrain_details"]:
+        print("  {id}  {name}: {strides} strides in {visits} visits".format(**terrain))
+    for doubt in summary["doubts"]:
+        print(f"Doubt: {doubt}")
+    if truth := summary.get("truth"):
+        print(f"Accuracy {truth['accuracy']:.1%}, coverage {truth['coverage']:.1%}")
+        rows = zip(["", *truth["names"]], [truth["terrains"], *truth["confusion"]], strict=True)
+        width = max(map(len, truth["names"]), default=0)
+        for heading, counts in rows:
+            print(f"  {heading:{width}}", *(f"{count:6}" for count in counts))

@@ -1,0 +1,103 @@
+"""Weighs the evidence that a stride gives for each known terrain, and for none of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..windowless.decoding import Switching
+from .records import Strides
+from .scaling import Scaling
+
+_RIDGE = 0.3
+# A stride on a border, or a stumble, can look very like a third terrain. Heavy tails and a
+# discount keep one such stride from outvoting those around it.
+_TAILS = 4.0
+_DISCOUNT = 0.5
+_FOLDS, _FOLD_RUN = 4, 10
+# How many spreads beyond a terrain's usual distance a stride is as likely to be unknown ground.
+_STRANGE = 3.0
+_MOST_STRANGENESS = 3.0
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Fisher's: `axes` whiten the scatter within terrains; the first ones span their means."""
+
+    axes: np.ndarray  # (features, features)
+    means: np.ndarray  # (terrains, features), along the axes
+
+    @classmethod
+    def fit(cls, features: np.ndarray, belief: np.ndarray, scatter: np.ndarray) -> "Discriminant":
+        """`scatter` is features @ features.T, which callers fit to many beliefs."""
+        sizes = belief.sum(axis=1) + 1e-9
+        means = belief @ features.T / sizes[:, None]
+        within = (scatter - (means.T * sizes) @ means) / sizes.sum()
+        whiten = np.linalg.inv(np.linalg.cholesky(within + _RIDGE * np.eye(len(features))))
+        apart = np.sqrt(sizes)[:, None] * (means - sizes @ means / sizes.sum())
+        axes = np.linalg.svd(apart @ whiten.T)[2] @ whiten
+        return cls(axes, means @ axes.T)
+
+    def distances(self, features: np.ndarray, axes: int | None = None) -> np.ndarray:
+        """Squared, (terrains, strides), along the first `axes` or all."""
+        points, means = self.axes[:axes] @ features, self.means[:, :axes]
+        lengths = np.einsum("ft,ft->t", points, points) + np.sum(means**2, axis=1, keepdims=True)
+        return np.maximum(lengths - 2 * means @ points, 1e-9)
+
+    def log_evidence(self, features: np.ndarray) -> np.ndarray:
+        """Student's t around each mean."""
+        axes = len(self.means) - 1
+        return -_DISCOUNT * (_TAILS + axes) / 2 * np.log1p(self.distances(features, axes) / _TAILS)
+
+
+def sharpen(features: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """Redraw the borders with all the features, now that it is known what differs."""
+    scatter = features @ features.T
+    for _ in range(4):
+        evidence = Discriminant.fit(features, belief, scatter).log_evidence(features)
+        belief = Switching.from_probability(belief, linked).smooth(evidence, linked)[0]
+    return belief
+
+
+def held_out_distances(features: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """Each stride's distances under a discriminant that never saw it."""
+    labels, fold = belief.argmax(axis=0), np.zeros(belief.shape[1], int)
+    for terrain in range(len(belief)):  # so that every fold holds some of a rare terrain
+        size = np.sum(labels == terrain)
+        fold[labels == terrain] = np.arange(size) // np.clip(size // _FOLDS, 1, _FOLD_RUN) % _FOLDS
+    distances, scatter = np.empty_like(belief), features @ features.T
+    for held in fold == np.arange(_FOLDS)[:, None]:
+        unseen = features[:, held]
+        discriminant = Discriminant.fit(features, belief * ~held, scatter - unseen @ unseen.T)
+        distances[:, held] = discriminant.distances(unseen)
+    return distances
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    scaling: Scaling
+    discriminant: Discriminant
+    usual_distance: np.ndarray  # (terrains, 1): the median of the log squared distance
+    distance_spread: np.ndarray  # (terrains, 1)
+
+    @classmethod
+    def fit(cls, scaling: Scaling, features: np.ndarray, belief: np.ndarray) -> "Recogniser":
+        distances, labels = np.log(held_out_distances(features, belief)), belief.argmax(axis=0)
+        own = [distances[terrain, labels == terrain] for terrain in range(len(belief))]
+        low, usual, high = np.array([np.quantile(row, [0.16, 0.5, 0.84]) for row in own]).T
+        discriminant = Discriminant.fit(features, belief, features @ features.T)
+        return cls(
+            scaling, discriminant, usual[:, None], np.maximum((high - low) / 2, 0.1)[:, None]
+        )
+
+    def log_evidence(self, strides: Strides) -> np.ndarray:
+        """(terrains + 1, strides). The last row is for unknown ground."""
+        features = self.scaling.features(strides)
+        known = self.discriminant.log_evidence(features)
+        beyond = np.log(self.discriminant.distances(features)) - self.usual_distance
+        strangeness = np.take_along_axis(beyond / self.distance_spread, known.argmax(0)[None], 0)
+        unknown = known.max(axis=0) + np.minimum(strangeness - _STRANGE, _MOST_STRANGENESS)
+        return np.vstack([known, unknown])
+
+    def project(self, strides: Strides) -> np.ndarray:
+        axes = max(3, len(self.discriminant.means) - 1)
+        return self.discriminant.axes[:axes] @ self.scaling.features(strides)

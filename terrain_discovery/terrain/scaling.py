@@ -1,0 +1,102 @@
+"""From stride records to standardised features, corrected for how the robot was driven."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..windowless.sequences import steps
+from .features import STATISTICS
+from .records import Strides
+
+MOTIONS = ("speed", "turning", "slope")
+_CLIP = 4.0  # standard deviations: one knock must not outweigh a terrain
+_STEADY = 0.02  # in motion units, a change too small to learn a correction from
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Features are laid out as (features, strides)."""
+
+    columns: np.ndarray  # which of the channels × STATISTICS are used
+    centre: np.ndarray
+    scale: np.ndarray
+    usual_speed: np.ndarray
+    motion_range: np.ndarray  # (lowest, usual, highest) × MOTIONS: corrections never extrapolate
+    slopes: np.ndarray  # (features, MOTIONS)
+
+    @classmethod
+    def fit(cls, strides: Strides, statistics: Sequence[str]) -> "Scaling":
+        """With no correction yet. The strides must all be usable."""
+        wanted = np.tile(np.isin(STATISTICS, statistics), (len(strides.layout.channels), 1))
+        # The mean of an IMU channel is tilt and bias; that of a current is the effort of walking.
+        is_imu = [name.startswith(("gyro_", "accel_")) for name in strides.layout.channels]
+        wanted[is_imu, STATISTICS.index("mean")] = False
+        table = strides.statistics.reshape(len(strides), -1)
+        columns = np.flatnonzero(wanted.ravel() & (np.isfinite(table).mean(axis=0) > 0.98))
+        table = table[:, columns].astype(float)
+        centre, scale = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
+        varies = scale > 1e-6 * (np.abs(centre) + 1e-6)
+        if not varies.any():
+            raise InputError("No sensor changes from stride to stride. Check the IMU's driver.")
+        usual_speed = np.array(max(np.nan_to_num(strides.motion[:, 0]).mean(dtype=float), 1e-9))
+        motion = _motion_units(strides, usual_speed)
+        known = np.where(np.isnan(motion).all(axis=1, keepdims=True), 0, motion)
+        motion_range = np.array(
+            [pick(known, axis=1) for pick in (np.nanmin, np.nanmean, np.nanmax)]
+        )
+        slopes = np.zeros((varies.sum(), len(MOTIONS)))
+        return cls(
+            columns[varies], centre[varies], scale[varies], usual_speed, motion_range, slopes
+        )
+
+    def features(self, strides: Strides) -> np.ndarray:
+        table = strides.statistics.reshape(len(strides), -1)[:, self.columns]
+        standard = np.clip((table - self.centre) / self.scale, -_CLIP, _CLIP).T
+        return np.where(np.isnan(standard), 0, standard) - self.slopes @ self.motion(strides)
+
+    def motion(self, strides: Strides) -> np.ndarray:
+        """(MOTIONS, strides), with 0 for the usual and the unknown."""
+        lowest, usual, highest = self.motion_range[:, :, None]
+        motion = np.clip(_motion_units(strides, self.usual_speed), lowest, highest) - usual
+        return np.where(np.isnan(motion), 0, motion)
+
+    def corrected(self, slopes: np.ndarray) -> "Scaling":
+        return replace(self, slopes=slopes)
+
+    def channels(self) -> np.ndarray:
+        """The channel that each feature describes."""
+        return self.columns // len(STATISTICS)
+
+
+def slopes_between_strides(
+    features: np.ndarray, motion: np.ndarray, linked: np.ndarray
+) -> np.ndarray:
+    """How features follow motion on one ground, before any ground is known.
+
+    A plain regression would also remove the terrain wherever a driver slows down for it. Nearby
+    strides mostly share their ground, and a leap in motion, which may mean new ground, counts less.
+    """
+    spread, joint = np.zeros((len(motion), len(motion))), np.zeros((len(motion), len(features)))
+    for lag in (1, 2):
+        change = steps(motion, linked, lag)
+        weights = (1 + 6 * np.sum(change**2, axis=0)) ** -1.5
+        spread += (change * weights) @ change.T + _STEADY**2 * weights.sum() * np.eye(len(motion))
+        joint += (change * weights) @ steps(features, linked, lag).T
+    return np.linalg.solve(spread, joint).T
+
+
+def slopes_within_terrains(
+    features: np.ndarray, motion: np.ndarray, belief: np.ndarray
+) -> np.ndarray:
+    """How features follow motion among the strides of each terrain."""
+    within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
+    spread = within @ within.T + _STEADY**2 * belief.shape[1] * np.eye(len(motion))
+    return np.linalg.solve(spread, within @ features.T).T
+
+
+def _motion_units(strides: Strides, usual_speed: np.ndarray) -> np.ndarray:
+    """One unit is a large change: half the speed, a turn of a quarter radian a second, or 3°."""
+    speed, turn, slope = strides.motion.T.astype(float)
+    return np.array([4 * np.sqrt(speed / usual_speed), 4 * np.sqrt(abs(turn) + 0.05), 20 * slope])

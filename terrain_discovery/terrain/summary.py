@@ -1,0 +1,124 @@
+"""What a training found, and the reasons to doubt it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..windowless.cost import windowless_cost
+from ..windowless.separators import fit_separator
+from .counting import LEAST_SEPARATION, LEAST_STAY, Candidate
+from .model import TerrainModel
+from .records import Strides
+from .scaling import MOTIONS, Scaling
+
+_MOST_RANKED = 5000
+_SUSPECT = 0.5  # of the way from chance to certainty
+
+
+def summarise(
+    model: TerrainModel,
+    scaling: Scaling,
+    strides: Strides,
+    linked: np.ndarray,
+    terrains: np.ndarray,
+    cost: float,
+    candidates: Sequence[Candidate],
+) -> dict[str, Any]:
+    """`terrains` has the ID of each of the usable `strides`."""
+    ids, clusters = np.unique(terrains, return_inverse=True)
+    features, motion = scaling.features(strides), scaling.motion(strides)
+    begins = ~linked | (np.diff(terrains, prepend=-1) != 0)
+    predictability = _predictability(clusters, motion, strides.recording)
+    chosen = next((candidate for candidate in candidates if candidate.terrains == len(ids)), None)
+    return {
+        "terrains": len(ids),
+        "terrain_details": [
+            {
+                "id": terrain,
+                "name": model.name(terrain),
+                "strides": int(np.sum(terrains == terrain)),
+                "visits": int(np.sum(begins & (terrains == terrain))),
+            }
+            for terrain in sorted(model.ids)
+        ],
+        "doubts": _doubts(chosen, predictability),
+        "cost_a_stride": _finite(cost / len(strides)),
+        "candidates": [
+            {**asdict(candidate), "cost_a_stride": _finite(candidate.cost_a_stride)}
+            for candidate in candidates
+        ],
+        "predicted_alone": predictability,
+        "variance_corrected": {
+            name: float(np.mean(slopes**2) * row.var())
+            for name, slopes, row in zip(MOTIONS, scaling.slopes.T, motion, strict=True)
+        },
+        "channel_ranking": _rank_channels(scaling, strides, features, linked, clusters),
+    }
+
+
+def _predictability(
+    clusters: np.ndarray, motion: np.ndarray, recording: np.ndarray
+) -> dict[str, float]:
+    """The share of strides whose terrain each quantity would give away, beside mere chance."""
+    bins = int(np.clip(len(clusters) // 40, 2, 20))
+    groups = {"chance": np.zeros_like(clusters), "recording": recording}
+    for name, row in zip(MOTIONS, motion, strict=True):
+        groups[name] = np.searchsorted(np.quantile(row, np.arange(1, bins) / bins), row)
+    shares = {}
+    for name, group in groups.items():
+        counts = np.zeros((group.max() + 1, clusters.max() + 1))
+        np.add.at(counts, (group, clusters), 1)
+        shares[name] = float(counts.max(axis=1).sum() / len(clusters))
+    return shares
+
+
+def _rank_channels(
+    scaling: Scaling,
+    strides: Strides,
+    features: np.ndarray,
+    linked: np.ndarray,
+    clusters: np.ndarray,
+) -> list[dict[str, Any]]:
+    """Equation 1 for a linear separator on each channel alone; the lowest cost tells the most."""
+    if not clusters.any():
+        return []
+    rows = slice(None)
+    if len(clusters) > _MOST_RANKED:  # runs of 50 from all through the walk
+        rows = np.arange(len(clusters)) // 50 % (len(clusters) // _MOST_RANKED + 1) == 0
+        linked = linked & np.roll(rows, 1)
+    features, linked, clusters = features[:, rows], linked[rows], clusters[rows]
+    start = (clusters == np.unique(clusters)[:, None]).astype(float)
+    costs = {}
+    for channel in np.unique(scaling.channels()):
+        own = features[scaling.channels() == channel]
+        probability = fit_separator(own, linked, start, radial=False).probability(own)
+        costs[strides.layout.channels[channel]] = windowless_cost(probability, linked) / len(linked)
+    ranked = sorted(costs.items(), key=lambda item: item[1])
+    return [{"channel": name, "cost_a_stride": _finite(cost)} for name, cost in ranked]
+
+
+def _doubts(chosen: Candidate | None, predictability: dict[str, float]) -> list[str]:
+    if chosen is None:
+        return []
+    doubts = []
+    if chosen.least_separation <= LEAST_SEPARATION:
+        doubts.append(
+            f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart, "
+            f"where distinct grounds lie over {LEAST_SEPARATION:.0f}. They may be one ground."
+        )
+    if chosen.least_stay <= LEAST_STAY:
+        doubts.append("One terrain seldom lasts two strides. It may be the borders between others.")
+    chance = predictability["chance"]
+    for name, share in predictability.items():
+        if share - chance > _SUSPECT * (1 - chance):
+            doubts.append(
+                f"The {name} alone predicts {share:.0%} of the labels (chance: {chance:.0%}), so "
+                f"the terrains may partly reflect the {name} and not the ground."
+            )
+    return doubts
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

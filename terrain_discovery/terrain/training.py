@@ -1,0 +1,177 @@
+"""From strides to a terrain model: the one path for commands and nodes."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..config import TerrainSettings
+from ..errors import InputError
+from ..windowless.counting import choose_count
+from ..windowless.decoding import Switching
+from ..windowless.fitting import fit_parametric, require_every_cluster
+from ..windowless.sequences import links
+from ..windowless.starts import spectral_starts
+from .counting import LEAST_STRIDES, Candidate, judge
+from .discovery import RESTARTS, Discovery, Recipe, discover
+from .identity import inherit_ids, pick_examples
+from .model import TerrainModel
+from .paper import Components, PaperRecogniser
+from .recogniser import Recogniser
+from .records import Strides
+from .scaling import Scaling
+from .summary import summarise
+
+log = logging.getLogger(__name__)
+
+_FEWEST_STRIDES = 20
+_INTO_UNKNOWN, _OUT_OF_UNKNOWN = 0.01, 0.15  # chances a stride
+
+
+@dataclass(frozen=True)
+class Training:
+    model: TerrainModel
+    summary: dict[str, Any]
+
+
+def check_trainable(usable: int, settings: TerrainSettings) -> None:
+    needed = max(_FEWEST_STRIDES, LEAST_STRIDES * settings.terrains)
+    if usable < needed:
+        raise InputError(
+            f"Clustering needs at least {needed} usable strides, and there are {usable}. "
+            "Walk for longer, forwards and on level ground."
+        )
+
+
+def train(
+    strides: Strides,
+    settings: TerrainSettings,
+    previous: TerrainModel | None = None,
+    recipe: Recipe | None = None,
+) -> Training:
+    """Known terrains keep the IDs and names that they have in `previous`."""
+    usable, linked = strides[strides.usable], links(strides.lengths())
+    check_trainable(len(usable), settings)
+    if linked.sum() < len(usable) / 4:
+        raise InputError(
+            "Too few usable strides follow one another, and terrain is found by what persists. "
+            "Walk on without stopping, and check the sensors for gaps."
+        )
+    recipe = recipe or Recipe()
+    scaling = Scaling.fit(usable, recipe.statistics)
+    features, motion = scaling.features(usable), scaling.motion(usable)
+
+    @cache
+    def discovery(count: int) -> Discovery:
+        return discover(features, motion, linked, count, settings.seed, recipe)
+
+    def candidate(count: int) -> Candidate:
+        found = discovery(count)
+        return judge(features - found.slopes @ motion, linked, found.belief, found.cost)
+
+    count, candidates = _count(candidate, settings.terrains, len(usable))
+    if settings.terrain_recipe == "paper":
+        model, belief, cost = _paper_model(usable, linked, count, settings)
+    else:
+        found = discovery(count)
+        belief, cost = found.belief[_by_first_visit(found.belief)], found.cost
+        scaling = scaling.corrected(found.slopes)
+        model = _model(scaling, usable, linked, belief)
+    if previous is not None:
+        model = _continuing(model, previous, usable, linked, belief)
+    terrains = np.array(model.ids)[belief.argmax(axis=0)]
+    return Training(model, summarise(model, scaling, usable, linked, terrains, cost, candidates))
+
+
+def _count(
+    candidate: Callable[[int], Candidate], given: int, strides: int
+) -> tuple[int, list[Candidate]]:
+    if given:
+        return given, [candidate(given)] if given > 1 else []
+    log.info("Looking for the number of terrains in %d strides.", strides)
+    candidates: list[Candidate] = []
+
+    def holds(count: int) -> bool:
+        candidates.append(candidate(count))
+        return candidates[-1].holds
+
+    return choose_count(holds, strides // (2 * LEAST_STRIDES)), candidates
+
+
+def _by_first_visit(belief: np.ndarray) -> np.ndarray:
+    """So that another seed, finding the same terrains, also numbers them the same."""
+    require_every_cluster(belief)
+    return np.argsort(np.unique(belief.argmax(axis=0), return_index=True)[1])
+
+
+def _model(
+    scaling: Scaling, strides: Strides, linked: np.ndarray, belief: np.ndarray
+) -> TerrainModel:
+    recogniser = Recogniser.fit(scaling, scaling.features(strides), belief)
+    known = Switching.from_probability(belief, linked)
+    rates = np.block(
+        [
+            [known.rates * (1 - _INTO_UNKNOWN), np.full((len(belief), 1), _INTO_UNKNOWN)],
+            [known.shares * _OUT_OF_UNKNOWN, 1 - _OUT_OF_UNKNOWN],
+        ]
+    )
+    unknown_share = _INTO_UNKNOWN / (_INTO_UNKNOWN + _OUT_OF_UNKNOWN)
+    shares = np.append(known.shares * (1 - unknown_share), unknown_share)
+    return _numbered(recogniser, Switching(shares, rates), strides, belief)
+
+
+def _paper_model(
+    strides: Strides, linked: np.ndarray, count: int, settings: TerrainSettings
+) -> tuple[TerrainModel, np.ndarray, float]:
+    components = Components.fit(strides, settings.paper_components)
+    points, rng = components.project(strides), np.random.default_rng(settings.seed)
+    fit = fit_parametric(points, linked, spectral_starts(points, linked, count, RESTARTS, rng))
+    require_every_cluster(fit.probability)
+    even = np.full((count + 1, count + 1), 1 / (count + 1))  # no stride informs the next
+    recogniser = PaperRecogniser(components, fit.classifier)  # type: ignore[arg-type]
+    model = _numbered(recogniser, Switching(even[0], even), strides, fit.probability)
+    return model, fit.probability, fit.cost
+
+
+def _numbered(
+    recogniser: Recogniser | PaperRecogniser,
+    switching: Switching,
+    strides: Strides,
+    belief: np.ndarray,
+) -> TerrainModel:
+    examples = pick_examples(strides, belief.argmax(axis=0))
+    return TerrainModel(recogniser, switching, tuple(range(len(belief))), {}, len(belief), examples)
+
+
+def _continuing(
+    model: TerrainModel,
+    previous: TerrainModel,
+    strides: Strides,
+    linked: np.ndarray,
+    belief: np.ndarray,
+) -> TerrainModel:
+    """The model under the previous one's IDs, and still knowing the grounds not crossed again."""
+    ids, unmet = inherit_ids(model, previous)
+    if unmet and isinstance(model.recogniser, Recogniser):
+        log.info("Keeping %s, not crossed this time.", ", ".join(map(previous.name, unmet)))
+        old = previous.examples[np.isin(previous.examples.recording, unmet)]
+        members = old.recording == np.array(unmet)[:, None]
+        ids += unmet
+        model = _model(
+            model.recogniser.scaling,
+            Strides.concatenate([strides, old]),
+            np.append(linked, np.ones(len(old), bool)),
+            np.block(
+                [
+                    [belief, np.zeros((len(belief), len(old)))],
+                    [np.zeros((len(unmet), len(strides))), members],
+                ]
+            ),
+        )
+    examples = replace(model.examples, recording=np.array(ids)[model.examples.recording])
+    names = {terrain: name for terrain, name in previous.names.items() if terrain in ids}
+    next_id = max(previous.next_id, max(ids) + 1)
+    return replace(model, ids=tuple(ids), names=names, next_id=next_id, examples=examples)
