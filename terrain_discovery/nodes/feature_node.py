@@ -1,0 +1,74 @@
+"""Cuts the IMU, joint and current topics into strides, and publishes a record of each."""
+
+from ..config import NodeSettings, SensorSettings, StrideSettings
+from ..errors import InputError
+from ..sensors.timeline import ROLES
+from ..terrain.model import TerrainModel
+from ..terrain.strides import StrideCutter, warm_up
+from .base import RESULT_DEPTH, BaseNode
+from .diagnostics import ERROR, OK, WARN
+from .inputs import Message
+from .model_file import ModelFile, resolve_model_path
+from .sensor_inputs import SensorInputs
+from .stride_messages import FEATURES_TOPIC, TERRAIN_MODEL, StrideMessage, stride_message
+
+# After data was refused, this many strides must pass unrefused before any is published.
+PROBATION = 10
+
+
+class FeatureNode(BaseNode):
+    def __init__(self) -> None:
+        super().__init__("feature_node", NodeSettings, SensorSettings, StrideSettings)
+        self._publisher = self.create_publisher(StrideMessage, FEATURES_TOPIC, RESULT_DEPTH)
+        self._sensors = SensorInputs(self, ROLES)
+        self._clocks = self._sensors.topics("imu") + self._sensors.topics("joints")
+        given = self.settings(NodeSettings).model_path
+        path = resolve_model_path(given, self.get_namespace(), TERRAIN_MODEL)
+        self._model_file = ModelFile(path, TerrainModel.load)
+        model = self._model_file.load()
+        if self._model_file.problem:
+            self.diagnostics.notice("model", ERROR, self._model_file.problem)
+        self._cutter = StrideCutter(self.settings(StrideSettings), model.layout if model else None)
+        self._published = self._probation = 0
+        self._refusal = ""
+        warm_up()
+        self.every(0.25, self._cut)  # for when the topic that tells the time is silent
+        self.every(1.0, self._report)
+
+    def on_messages(self, messages: list[Message]) -> None:
+        self._sensors.feed(messages)
+        stamp = next(filter(None, map(self._sensors.decoder.newest_stamp, self._clocks)), None)
+        if stamp is None or self._cutter.is_due(stamp):
+            self._cut()
+
+    def _cut(self) -> None:
+        if not len(self._sensors.decoder):
+            return
+        batch = self._sensors.take()
+        try:
+            strides = self._cutter.push(batch)
+        except InputError as error:
+            self._refusal, self._probation = str(error), PROBATION
+            self._cutter = StrideCutter(self.settings(StrideSettings), self._cutter.layout)
+            return
+        if not strides:
+            return
+        for row in range(len(strides)):
+            if self._probation:
+                self._probation -= bool(strides.usable[row])
+            else:
+                self._publisher.publish(stride_message(strides[row : row + 1]))
+                self._published += 1
+
+    def _report(self) -> None:
+        layout = self._cutter.layout
+        if self._probation:
+            level, text = ERROR, self._refusal
+            if self._model_file.path.exists():
+                text += f" To learn this robot afresh, move {self._model_file.path} and restart."
+        elif (problems := self._cutter.problems()) or not layout:
+            level, text = WARN, " ".join(problems)
+        else:
+            level, text = OK, "Cutting strides."
+        robot = layout.describe() if layout else "not known yet"
+        self.diagnostics.report("strides", level, text, published=self._published, robot=robot)
