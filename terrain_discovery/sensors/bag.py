@@ -115,13 +115,12 @@ class Bag(ExitStack):
         self.topics[topic.name] = replace(known, count=known.count + topic.count)
 
     def sources(self, role: str, settings: SensorSettings) -> list[Source]:
-        def joint_count(topic: Topic) -> int:
-            decoder = Decoder(settings, [topic_source("joints", topic, settings)])
+        def peek(topic: Topic) -> Batch:
+            decoder = Decoder(settings, [topic_source(role, topic, settings)])
             decoder.extend(*next(self._blocks({topic.name}), Block([], [], [])))
-            joints = decoder.take().joints
-            return len(joints.names) if joints else 0
+            return decoder.take()
 
-        chosen = choose(role, self.topics, settings, joint_count)
+        chosen = choose(role, self.topics, settings, peek)
         return [topic_source(role, topic, settings) for topic in chosen]
 
     def read(self, decoder: Decoder, topics: Collection[str]) -> Iterator[Batch]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from ..config.sensors import NO_TOPIC, SensorSettings
 from ..errors import InputError, nearest
 from .formats.base import Topic
+from .samples import Batch
 
 _log = logging.getLogger(__name__)
 
@@ -84,9 +85,9 @@ def choose(
     role: str,
     topics: Mapping[str, Topic],
     settings: SensorSettings,
-    joint_count: Callable[[Topic], int],
+    peek: Callable[[Topic], Batch],
 ) -> list[Topic]:
-    """The topics for a role: none, one, or for scans as many as the settings name."""
+    """The topics for a role: none, one, or several scanners. `peek` reads a topic's start."""
     setting = getattr(settings, SETTINGS[role]) if role in SETTINGS else ""
     if setting:
         names = dict.fromkeys([setting] if isinstance(setting, str) else setting)
@@ -103,7 +104,14 @@ def choose(
     best = found
     if role == "joints":
         best = measured or found
-        best = [topic for topic in best if joint_count(topic) >= _FEWEST_LEGS] or best
+        best = [topic for topic in best if _could_be_legs(peek(topic))] or best
+    if role == "scans" and choose("mounts", topics, settings, peek):
+        # Topics in one frame are versions of one scanner, such as raw and filtered.
+        frames = {run.frame for topic in found for run in peek(topic).scans[:1]}
+        if len(frames) == len(found):
+            names = ", ".join(topic.name for topic in found)
+            _log.info(f"Combining {names} into one view. Set scan_topics to change that.")
+            return found
     for pattern in _USUAL.get(role, ()):
         best = [topic for topic in best if re.search(pattern, topic.name)] or best
     if len(best) > 1 and role in ("imu", "joints", "scans"):
@@ -113,6 +121,10 @@ def choose(
     cure = f" Set {SETTINGS[role]} to change that." if role in SETTINGS else ""
     _log.info(f"Taking {role} from {chosen.name}, not {others}.{cure}")
     return [chosen]
+
+
+def _could_be_legs(batch: Batch) -> bool:
+    return batch.joints is not None and len(batch.joints.names) >= _FEWEST_LEGS
 
 
 def _named(role: str, name: str, topics: Mapping[str, Topic]) -> list[Topic]:

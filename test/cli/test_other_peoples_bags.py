@@ -35,7 +35,7 @@ def test_a_result_or_its_cause(data, tmp_path, capsys, name):
     assert f": {count} messages" in capsys.readouterr().out
 
     failed = main(["discover", str(bag), "--out", str(tmp_path)])
-    cause = "usable strides" if has_imu else "no sensor_msgs/msg/Imu|no messages"
+    cause = "usable strides|No sensor changes" if has_imu else "no sensor_msgs/msg/Imu|no messages"
     assert re.search(cause, capsys.readouterr().err) if failed else has_imu
     assert (tmp_path / "labels.csv").exists() != bool(failed)
 

@@ -41,6 +41,17 @@ def test_two_lasers_can_be_one_or_both(chosen):
     assert chosen("scans", messages, scan_topics=("/rear", "front")) == ["/rear", "/front"]
 
 
+@pytest.mark.parametrize("frame", ["rear", "laser"])
+def test_mounted_lasers_combine_unless_they_share_a_frame(chosen, frame):
+    mounts = Message("/tf_static", 0, "tf2_msgs/msg/TFMessage", {})
+    messages = [mounts, scan(0), scan(0, topic="/other", frame=frame)]
+    if frame == "rear":
+        assert chosen("scans", messages) == ["/scan", "/other"]
+    else:
+        with pytest.raises(InputError, match=r'scan_topics: \["/other"\]'):
+            chosen("scans", messages)
+
+
 def test_the_legs_are_found_among_other_joint_topics(chosen):
     messages = [joints(0, ["pan", "tilt"]), joints(0, topic="/legs/command")]
     assert chosen("joints", [*messages, joints(0, topic="/legs/state")]) == ["/legs/state"]
