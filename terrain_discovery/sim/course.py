@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Course:
 
     def ticks(self) -> Iterator[Walk]:
         return walk_ticks(self._physics, (self._steer() for _ in count()))
+
+    def walk(self, laps: float) -> Walk:
+        return Walk.join(list(takewhile(lambda _: self.laps < laps, self.ticks())))
 
     def scans(self, walk: Walk) -> np.ndarray:
         """The ranges at each of the walk's ticks."""

@@ -1,15 +1,14 @@
-from itertools import groupby, islice, takewhile
+from itertools import groupby
 
 import numpy as np
 
 from terrain_discovery.sim.course import SECTORS, Course
 from terrain_discovery.sim.scenario import Scenario
-from terrain_discovery.sim.walk import Walk
 
 
 def test_a_lap_crosses_every_sector_clear_of_the_walls_and_ends_where_it_began():
     course = Course(Scenario(seed=5))
-    lap = Walk.join(list(takewhile(lambda _: course.laps < 1, islice(course.ticks(), 1500))))
+    lap = course.walk(1)
     assert tuple(ground for ground, _ in groupby(lap.grounds)) == SECTORS
     assert np.hypot(*(lap.poses[-1] - lap.poses[0])[:2]) < 0.5
     ranges = course.scans(lap)

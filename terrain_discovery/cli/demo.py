@@ -1,0 +1,53 @@
+"""The `demo` command: a simulated walk, recorded and then treated like any other bag."""
+
+import logging
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..config import Config
+from ..errors import InputError
+from ..sim.course import Course
+from ..sim.recording import write_bag, write_truth
+from ..sim.scenario import Scenario
+from ..tables import write_csv
+from .arguments import build_parser
+from .terrain import discover
+from .views import learn
+
+_LAPS = 3
+_BAG = "demo_walk"
+_RESULTS = ("terrain_model.npz", "labels.csv", "summary.json", "report.html", "views")
+
+_log = logging.getLogger(__name__)
+
+
+def demo(arguments: Namespace, config: Config) -> None:
+    out = arguments.out.absolute()
+    bag, truth, poses = (out / f"{_BAG}{end}" for end in ("", ".truth.csv", ".poses.csv"))
+    if not truth.exists() and (taken := [n for n in (_BAG, *_RESULTS) if (out / n).exists()]):
+        raise InputError(
+            f"{out} holds {', '.join(taken)}, which the demo did not make and would replace. "
+            "Give another folder with --out."
+        )
+    _log.info(f"Walking a simulated hexapod {_LAPS} times round a loop over five grounds.")
+    _record(bag, truth, poses)
+    _log.info(f"Recorded {bag}. The true grounds and poses only score what follows.")
+
+    parse = build_parser().parse_args
+    learn(parse(["views", "learn", str(bag), f"--truth={poses}", f"--out={out}/views"]), config)
+    discover(parse(["discover", str(bag), f"--truth={truth}", f"--out={out}"]), config)
+
+
+def _record(bag: Path, truth: Path, poses: Path) -> None:
+    course = Course(Scenario())
+    walk = course.walk(_LAPS)
+    write_truth(truth, walk)
+    x, y, yaw = walk.poses.T
+    write_csv(poses, {"stamp": walk.tick_stamps, "x": x, "y": y, "yaw": yaw})
+    bag.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=bag.parent) as scratch:  # rosbags writes only to a new folder
+        fresh = Path(scratch) / bag.name
+        write_bag(fresh, walk, course.scans(walk))
+        for file in fresh.iterdir():
+            file.replace(bag / file.name)
