@@ -77,7 +77,7 @@ class ViewModel:
             probability = self.graph.outcomes(view, action)[after]
             graph.add_edge(view, after, key, action=action, count=count, probability=probability)
         with atomic_file(path) as file:
-            networkx.write_graphml_xml(graph, file, named_key_ids=True)
+            networkx.write_graphml_xml(graph, file)
 
     def save(self, path: Path) -> None:
         header = {

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import networkx
 import numpy as np
@@ -122,13 +123,29 @@ def test_two_scanners_and_a_controller_need_no_odometry(tmp_path):
     assert len(views) == len(poses)
 
 
+def test_the_papers_recipe_gives_all_its_25_views(tmp_path):
+    bag = bags.write(tmp_path / "bag", tours.scan_messages(tours.path(tours.THERE_AND_BACK, 2)))
+    paper = Path(__file__).parents[2] / "config" / "paper.yaml"
+    assert run("learn", bag, "--config", paper, "--out", tmp_path) == 0
+    model = ViewModel.load(tmp_path / "view_model.npz")
+    assert model.prototypes.shape == (25, 181)
+    assert model.positions.tolist() == [[row, column] for row in range(5) for column in range(5)]
+
+
 def test_matching_imports_neither_scikit_learn_nor_numba(learned, tmp_path):
     code = (
         "import sys; from terrain_discovery.cli.main import main; "
         "assert main(sys.argv[1:]) == 0; assert not {'sklearn', 'numba'} & set(sys.modules)"
     )
-    arguments = "views", "match", learned / "view_model.npz", learned / "tour", "--out", "v.csv"
-    subprocess.run([sys.executable, "-c", code, *arguments], check=True, cwd=tmp_path, timeout=100)
+    arguments = (
+        "views",
+        "match",
+        learned / "view_model.npz",
+        learned / "tour",
+        "--out",
+        tmp_path / "v",
+    )
+    subprocess.run([sys.executable, "-c", code, *arguments], check=True, timeout=100)
 
 
 @pytest.mark.parametrize("name, repeat", [("laser_intel", 0.65), ("laser_freiburg", 0.60)])
