@@ -23,6 +23,9 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- numba, rosbags and mcap are not in apt on every supported Ubuntu: pip installs them. -->
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>

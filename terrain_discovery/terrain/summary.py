@@ -8,7 +8,7 @@ import numpy as np
 
 from ..windowless.cost import windowless_cost
 from ..windowless.separators import fit_separator
-from .counting import LEAST_SEPARATION, LEAST_STAY, Candidate
+from .counting import LEAST_BREADTH, LEAST_SEPARATION, LEAST_STAY, Candidate
 from .model import TerrainModel
 from .records import Strides
 from .scaling import MOTIONS, Scaling
@@ -106,8 +106,10 @@ def _doubts(chosen: Candidate | None, predictability: dict[str, float]) -> list[
     if chosen.least_separation <= LEAST_SEPARATION:
         doubts.append(
             f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart, "
-            f"where distinct grounds lie over {LEAST_SEPARATION:.0f}. They may be one ground."
+            f"where distinct grounds lie over {LEAST_SEPARATION}. They may be one ground."
         )
+    elif chosen.least_breadth <= LEAST_BREADTH:
+        doubts.append("Two of the terrains differ in few sensors. They may be one ground.")
     if chosen.least_stay <= LEAST_STAY:
         doubts.append("One terrain seldom lasts two strides. It may be the borders between others.")
     chance = predictability["chance"]

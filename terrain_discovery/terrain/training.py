@@ -70,7 +70,8 @@ def train(
 
     def candidate(count: int) -> Candidate:
         found = discovery(count)
-        return judge(features - found.slopes @ motion, linked, found.belief, found.cost)
+        corrected = features - found.slopes @ motion
+        return judge(corrected, scaling.channels(), linked, found.belief, found.cost)
 
     count, candidates = _count(candidate, settings.terrains, len(usable))
     if settings.terrain_recipe == "paper":
