@@ -1,17 +1,15 @@
-"""Subscriptions that deliver serialized messages, in their order of arrival over all topics.
+"""Subscriptions that deliver serialized messages, in one order over all topics.
 
 rclpy's executor spends more on each message than all our own work does, and takes the topics in
 turn, which reorders a backlog. So these subscriptions are waited on and emptied directly.
 """
 
-import heapq
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -21,16 +19,11 @@ from rclpy.subscription import Subscription
 
 from ..errors import InputError
 from .diagnostics import ERROR, OK, WARN, Diagnostics
+from .ordering import Lane, Message, release
 
 QUEUE_DEPTH = 5000
 
 TypeListener = Callable[[str, Any], None]
-
-
-class Message(NamedTuple):
-    topic: str
-    raw: bytes
-    received: float
 
 
 class _EventsOnly(ReentrantCallbackGroup):
@@ -51,6 +44,7 @@ class Input:
         self.needed = needed
         self.silence = 2.0  # s without a message before the topic counts as silent
         self.count = 0
+        self.lane = Lane(topic)
         self.subscriptions: list[Subscription] = []
         self._node = node
         self._latched = latched
@@ -66,7 +60,9 @@ class Input:
             self._node.destroy_subscription(self.subscriptions.pop())
         self._subscribe(message_type, ReliabilityPolicy.RELIABLE)
 
-    def take(self, into: list[Message]) -> None:
+    def take(self) -> int:
+        """Move what has arrived into the lane, and say how many messages that was."""
+        before = self.count
         for subscription in self.subscriptions:
             handle = subscription.handle
             with handle:
@@ -76,9 +72,10 @@ class Input:
                     if len(self.subscriptions) == 1 or self._is_new((sent, raw)):
                         # Not every middleware records the time of arrival.
                         received = info["received_timestamp"] or sent or time.time_ns()
-                        into.append(Message(self.topic, raw, received * 1e-9))
+                        self.lane.add(raw, sent * 1e-9, received * 1e-9)
                         self.count += 1
                         self._last_heard = time.monotonic()
+        return self.count - before
 
     def follow_type(self) -> None:
         """Take up the publishers' type, if it is another than ours."""
@@ -183,15 +180,11 @@ class Inputs:
         self._wait_set.wait(int(seconds * 1e9))
 
     def take(self) -> list[Message]:
-        queues: list[list[Message]] = [[] for _ in self._inputs]
-        known = -1
+        count = 0
         # Only a round that finds nothing proves that no earlier message was left behind.
-        while known < (count := sum(map(len, queues))) < QUEUE_DEPTH:
-            known = count
-            for source, queue in zip(self._inputs, queues, strict=True):
-                source.take(queue)
-        # Merged, not sorted: a message that had to be sent again arrives late, but keeps its place.
-        return list(heapq.merge(*filter(None, queues), key=attrgetter("received")))
+        while count < QUEUE_DEPTH and (taken := sum(source.take() for source in self._inputs)):
+            count += taken
+        return release([source.lane for source in self._inputs], time.time())
 
     def review(self) -> None:
         for source in self._inputs:

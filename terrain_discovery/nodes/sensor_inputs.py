@@ -23,6 +23,7 @@ USUAL_TOPICS = {
     "mounts": ("/tf_static", "tf2_msgs/msg/TFMessage"),
 }
 _NEEDED = ("imu", "scans")
+_CUT_TOGETHER = ("imu", "joints", "currents")
 
 
 class SensorInputs:
@@ -47,6 +48,7 @@ class SensorInputs:
                 latched=role == "mounts",
                 on_type=self._on_type,
             )
+            self.inputs[topic].lane.sets_pace = role in _CUT_TOGETHER
 
     def topics(self, role: str) -> list[str]:
         return [

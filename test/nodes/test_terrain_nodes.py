@@ -133,8 +133,9 @@ def test_the_buffer_survives_a_kill_and_clusters_offline_and_after_a_restart(ros
     assert len(read_saved_strides(buffer)) == 150
     out = ros.folder / "offline"
     assert main(["discover", str(buffer), "--terrains", "3", "--out", str(out)]) == 0
-    restarted = ros.start("clustering_node", model_path=path, terrains=3).ready()
-    assert "150 strides" in ros.call("terrain/cluster").message
+    # Elsewhere, because the killed node's service lingers in the graph.
+    restarted = ros.start("clustering_node", "-r", "__ns:=/new", model_path=path, terrains=3)
+    assert "150 strides" in ros.call("/new/terrain/cluster").message
     restarted.wait_for("Training finished")
     strides = read_saved_strides(buffer)
     live, offline = (TerrainModel.load(p).label(strides) for p in (path, out / "terrain_model.npz"))

@@ -147,7 +147,7 @@ class Ros(ExitStack):
         """The topic's publisher, once that many subscriptions have matched it."""
         if (topic, reliable) not in self._publishers:
             policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-            qos = QoSProfile(depth=5000, reliability=policy)
+            qos = QoSProfile(depth=4000, reliability=policy)
             self._publishers[topic, reliable] = self.node.create_publisher(message_type, topic, qos)
         publisher = self._publishers[topic, reliable]
         wait_until(

@@ -1,0 +1,60 @@
+import pytest
+
+from terrain_discovery.nodes.ordering import LONGEST_STALL, Lane, release
+
+
+def lanes(*pacing):
+    made = [Lane("imu"), Lane("joints")]
+    for lane, sets_pace in zip(made, pacing, strict=True):
+        lane.sets_pace = sets_pace
+    return made
+
+
+def run(both, deliveries):
+    """Deliver (received, lane, sent), and give (time released, topic, sent) for each message."""
+    released = []
+    for received, lane, sent in sorted(deliveries):
+        both[lane].add(repr(sent).encode(), sent, received)
+        released += [(received, m.topic, float(m.raw)) for m in release(both, received)]
+    return released
+
+
+def steady(lane, start, stop, skew=0.0):
+    times = [100 + (tick + lane / 2) / 1000 for tick in range(start, stop)]
+    return [(time + 1e-4, lane, time + skew) for time in times]
+
+
+def test_a_stalled_topic_holds_the_other_back_until_it_catches_up():
+    resent = [(101 + 1e-6 * n, 0, sent) for n, (_, _, sent) in enumerate(steady(0, 100, 1000))]
+    released = run(lanes(True, True), steady(0, 0, 100) + resent + steady(1, 0, 1000))
+    times = [sent for _, _, sent in released]
+    assert len(times) == 2000
+    assert max(max(times[:n]) - times[n] for n in range(1, 2000)) < 0.021
+
+
+def test_a_topic_that_has_gone_quiet_is_waited_for_only_so_long():
+    released = run(lanes(True, True), steady(0, 0, 100) + steady(1, 0, 5000))
+    delays = [when - sent for when, _, sent in released]
+    assert len(delays) == 5100
+    assert max(delays) == pytest.approx(LONGEST_STALL, abs=0.05) and delays[-1] < 1e-3
+
+
+def test_nothing_waits_for_a_topic_that_sets_no_pace():
+    released = run(lanes(False, True), steady(0, 0, 100) + steady(1, 0, 1000))
+    assert len(released) == 1100 and max(when - sent for when, _, sent in released) < 1e-3
+
+
+@pytest.mark.parametrize("skew", [-3600, -1, 1, 3600])
+def test_a_publisher_with_another_clock_delays_nothing(skew):
+    deliveries = steady(0, 0, 500, skew) + steady(1, 0, 500)
+    released = run(lanes(True, True), deliveries)
+    assert [when for when, _, _ in released][4:] == sorted(d[0] for d in deliveries)[4:]
+
+
+@pytest.mark.parametrize("step", [-3600, -5, 5, 3600])
+def test_a_step_of_the_wall_clock_strands_nothing(step):
+    both = lanes(True, True)
+    later = steady(0, 100, 200) + steady(1, 100, 200)
+    released = run(both, steady(0, 0, 50) + steady(1, 0, 100))
+    released += run(both, [(received + step, lane, sent + step) for received, lane, sent in later])
+    assert len(released) == 350
