@@ -64,12 +64,25 @@ def _add_view_commands(commands: Any) -> None:
     learn.add_argument(
         "--truth", type=Path, metavar="CSV", help="score against stamp,x,y,yaw or start,end,place"
     )
+    learn.add_argument(
+        "--terrain-model", type=Path, metavar="MODEL", help="give each view and edge its terrain"
+    )
     _add_out(learn, "DIR")
 
     match = _command(views, "match", "views:match", "match scans with a saved view model")
     _add_model(match)
     _add_bags(match)
     _add_out(match, "CSV")
+
+    route = _command(views, "route", "route:route", "find the cheapest way between two views")
+    _add_model(route)
+    route.add_argument("start", type=int, metavar="FROM", help="a view's ID")
+    route.add_argument("goal", type=int, metavar="TO", help="a view's ID")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    route.add_argument(
+        "--cost", metavar="TERRAIN=COST", help="of a second on it, such as ice=10", **repeated
+    )
+    route.add_argument("--avoid", metavar="TERRAIN", help="an ID or name to keep off", **repeated)
 
 
 def _command(commands: Any, name: str, handler: str, help: str) -> argparse.ArgumentParser:

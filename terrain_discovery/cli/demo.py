@@ -7,17 +7,24 @@ from tempfile import TemporaryDirectory
 
 from ..config import Config
 from ..errors import InputError
+from ..report.terrain import write_overview
 from ..sim.course import Course
 from ..sim.recording import write_bag, write_truth
 from ..sim.scenario import Scenario
-from ..tables import write_csv
+from ..tables import read_csv, write_csv
+from ..terrain.model import TerrainModel
+from ..terrain.recordings import read_strides
 from .arguments import build_parser
-from .terrain import discover
+from .route import route
+from .terrain import discover, name
 from .views import learn
 
 _LAPS = 3
 _BAG = "demo_walk"
-_RESULTS = ("terrain_model.npz", "labels.csv", "summary.json", "report.html", "views")
+_RESULTS = (
+    *("terrain_model.npz", "labels.csv", "terrain_map.csv", "summary.json"),
+    *("report.html", "demo.png", "views"),
+)
 
 _log = logging.getLogger(__name__)
 
@@ -32,11 +39,25 @@ def demo(arguments: Namespace, config: Config) -> None:
         )
     _log.info(f"Walking a simulated hexapod {_LAPS} times round a loop over five grounds.")
     _record(bag, truth, poses)
-    _log.info(f"Recorded {bag}. The true grounds and poses only score what follows.")
+    _log.info(f"Recorded {bag}. The true grounds and poses only score and name what follows.")
 
     parse = build_parser().parse_args
-    learn(parse(["views", "learn", str(bag), f"--truth={poses}", f"--out={out}/views"]), config)
+    model, views = out / "terrain_model.npz", out / "views"
     discover(parse(["discover", str(bag), f"--truth={truth}", f"--out={out}"]), config)
+    name(parse(["name", str(model), f"--spans={truth}", f"--bag={bag}"]), config)
+    options = f"--truth={poses}", f"--terrain-model={model}", f"--out={views}"
+    learn(parse(["views", "learn", str(bag), *options]), config)
+
+    _log.info("A route through the views, for a quarter of a lap:")
+    seen = [
+        each for each in read_csv(views / "views.csv", ("view",)).columns["view"] if each != "-1"
+    ]
+    ends = seen[0], seen[len(seen) // (4 * _LAPS)]
+    route(parse(["views", "route", str(views / "view_model.npz"), *ends]), config)
+
+    terrains = TerrainModel.load(model)
+    write_overview(out / "demo.png", terrains, read_strides([bag], config, terrains.layout))
+    print(f"Report: {out / 'report.html'}")
 
 
 def _record(bag: Path, truth: Path, poses: Path) -> None:

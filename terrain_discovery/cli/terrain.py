@@ -12,6 +12,7 @@ import numpy as np
 from ..config import Config
 from ..errors import InputError
 from ..record_buffer import is_saved_buffer
+from ..report import reporting
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
@@ -48,9 +49,14 @@ def discover(arguments: Namespace, config: Config) -> None:
 
     training.model.save(arguments.out / "terrain_model.npz")
     _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
+    _write_map(arguments.out / "terrain_map.csv", arguments.bags, training.model, strides, labels)
     write_json(arguments.out / "summary.json", summary)
     _print_summary(summary)
     print(f"Wrote {arguments.out}")
+    with reporting(arguments.out / "report.html") as path:
+        from ..report.terrain import write_terrain_report
+
+        write_terrain_report(path, training.model, strides, labels, summary)
 
 
 def label(arguments: Namespace, config: Config) -> None:
@@ -111,6 +117,17 @@ def _write_labels(
         **dict(zip(("x", "y", "yaw"), strides.pose.T, strict=True)),
     }
     write_csv(path, columns)
+
+
+def _write_map(
+    path: Path, bags: Sequence[Path], model: TerrainModel, strides: Strides, labels: Labels
+) -> None:
+    """The rows of the labels that have both a terrain and a pose."""
+    rows = (labels.terrain >= 0) & np.isfinite(strides.pose).all(axis=1)
+    if rows.any():
+        _write_labels(path, bags, model, strides[rows], Labels(*(each[rows] for each in labels)))
+    else:
+        path.unlink(missing_ok=True)  # an earlier run's
 
 
 def _tally(labels: Labels) -> dict[str, int]:

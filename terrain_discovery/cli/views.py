@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..config import Config
+from ..report import reporting
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
 from ..views.model import ViewModel
-from ..views.recordings import learn_views, match_views
+from ..views.recordings import Findings, learn_views, match_views
 from ..views.truth import read_truth
 
 _log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ def learn(arguments: Namespace, config: Config) -> None:
     given = {name: getattr(arguments, name) for name in ("views", "seed")}
     settings = replace(config.views, **{k: v for k, v in given.items() if v is not None})
     truth = arguments.truth and read_truth(arguments.truth)
-    findings = learn_views(arguments.bags, replace(config, views=settings))
+    findings = _learn(arguments.bags, replace(config, views=settings), arguments.terrain_model)
     summary, out = findings.summary, arguments.out
     findings.model.save(out / "view_model.npz")
     findings.model.write_graphml(out / "graph.graphml")
@@ -51,12 +52,29 @@ def learn(arguments: Namespace, config: Config) -> None:
             "are aliased."
         )
     print(f"Results are in {out}.")
+    with reporting(out / "report.html") as path:
+        from ..report.views import write_view_report
+
+        write_view_report(path, findings, truth)
 
 
 def match(arguments: Namespace, config: Config) -> None:
     scans = match_views(ViewModel.load(arguments.model), arguments.bags, config)
     _write_views(arguments.out, scans, recording_names(arguments.bags))
     print(f"Recognised {(scans['view'] >= 0).sum()} of {len(scans)} scans. Wrote {arguments.out}.")
+
+
+def _learn(bags: list[Path], config: Config, terrain_model: Path | None) -> Findings:
+    if not terrain_model:
+        return learn_views(bags, config)
+    # Strides need numba, which views alone never load.
+    from ..join import with_terrain
+    from ..terrain.model import TerrainModel
+    from ..terrain.recordings import read_strides
+
+    model = TerrainModel.load(terrain_model)
+    strides = read_strides(bags, config, model.layout)
+    return with_terrain(learn_views(bags, config), model, strides)
 
 
 def _write_views(path: Path, scans: np.ndarray, recordings: list[str]) -> None:

@@ -1,7 +1,7 @@
 """A learned set of views with its causal graph: matching, saving and loading."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..storage import atomic_file, open_archive, save_archive
 from .causal import CausalGraph
 from .descriptor import MIN_BEARINGS, Descriptor, field_of_view
+from .ground import Ground
 from .images import BEARING_COUNT
 from .kohonen import nearest_units
 
@@ -29,6 +30,7 @@ class ViewModel:
     graph: CausalGraph
     described_units: int  # the size of the map when the projection was learned
     last_stamp: float  # of the last scan that the graph has counted
+    ground: Ground = field(default_factory=Ground)
 
     def __len__(self) -> int:
         return len(self.typical_scans)
@@ -72,10 +74,14 @@ class ViewModel:
 
         graph = networkx.MultiDiGraph()
         for view, (row, column) in enumerate(self.positions.tolist()):
-            graph.add_node(view, row=row, column=column)
+            terrain = self.ground.attributes(self.ground.under.get(view))
+            graph.add_node(view, row=row, column=column, **terrain)
         for key, ((view, action, after), count) in enumerate(sorted(self.graph.counts.items())):
             probability = self.graph.outcomes(view, action)[after]
-            graph.add_edge(view, after, key, action=action, count=count, probability=probability)
+            terrain = self.ground.attributes(self.ground.crossed.get((view, action, after)))
+            graph.add_edge(
+                view, after, key, action=action, count=count, probability=probability, **terrain
+            )
         with atomic_file(path) as file:
             networkx.write_graphml_xml(graph, file)
 
@@ -87,6 +93,7 @@ class ViewModel:
             "described_units": self.described_units,
             "last_stamp": self.last_stamp,
             "triples": [[*triple, count] for triple, count in sorted(self.graph.counts.items())],
+            "ground": self.ground.to_header(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         arrays.update(covered=self.descriptor.covered, projection=self.descriptor.projection)
@@ -104,6 +111,7 @@ class ViewModel:
                 graph=CausalGraph(Counter(counts)),
                 described_units=int(header["described_units"]),
                 last_stamp=float(header["last_stamp"]),
+                ground=Ground.from_header(header["ground"]),
                 **{name: arrays[name] for name in _ARRAYS},
             )
             model._check()

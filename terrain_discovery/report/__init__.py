@@ -1,0 +1,21 @@
+"""report.html: one file that shows what was learned, and how far to trust it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+
+@contextmanager
+def reporting(path: Path) -> Iterator[Path]:
+    """Import and write a report in this block, after the results are saved."""
+    path.unlink(missing_ok=True)  # an earlier run's report must not stand beside new results
+    try:
+        yield path
+    except Exception as error:
+        raise InputError(
+            f"The results are saved in {path.parent}, but the report could not be drawn "
+            f"({type(error).__name__}: {error}). Check the disk, and that matplotlib imports."
+        ) from error
+    print(f"Report: {path}")

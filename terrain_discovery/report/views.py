@@ -1,0 +1,116 @@
+"""The report of `views learn`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..views.causal import Triple
+from ..views.ground import commonest
+from ..views.model import ViewModel
+from ..views.recordings import Findings
+from ..views.truth import Truth
+from .page import write_page
+from .paths import MOST_PATHS, path_sheet
+from .sheet import house_style
+from .view_figures import graph_sheet, scan_grid_sheet, wins_sheet
+
+_MOST_NODES, _MOST_PLACES, _MOST_ACTIONS, _MOST_LISTED = 400, 200, 11, 12
+_MUCH_UNKNOWN, _MANY_ALIASED, _LOW_PREDICTION = 0.05, 0.2, 0.5
+
+
+def write_view_report(path: Path, findings: Findings, truth: Truth | None = None) -> None:
+    model, scans, summary = findings.model, findings.scans, findings.summary
+    poses, places, true_poses = scans["pose"], [], False
+    if truth:
+        rows = truth.rows_at(scans["stamp"])
+        places = _views_by_place(truth, rows[rows >= 0], scans["view"][rows >= 0])
+        if truth.poses is not None:
+            poses, true_poses = np.where(rows[:, None] >= 0, truth.poses[rows], np.nan), True
+    drawn = _busiest_part(model.graph.counts)
+    kinds, legend = _edge_colours(model, drawn)
+    with house_style():
+        scan_grid, reach = scan_grid_sheet(model)
+        write_page(
+            path,
+            "views.html",
+            summary=summary,
+            doubts=[*summary["warnings"], *_further_doubts(summary)],
+            scan_grid=scan_grid,
+            reach=reach,
+            wins=wins_sheet(summary["scans_by_view"]),
+            places=places,
+            path_map=path_sheet(poses, scans["view"], scans["recording"], findings.recordings),
+            most_paths=MOST_PATHS,
+            true_poses=true_poses,
+            graph=drawn and graph_sheet(drawn, kinds),
+            whole_graph=len(drawn) == len(model.graph.counts),
+            legend=legend,
+            causal=model.graph,
+            common_triples=model.graph.counts.most_common(_MOST_LISTED),
+            ground=model.ground,
+            views_on=_views_by_terrain(model),
+        )
+
+
+def _views_by_place(
+    truth: Truth, rows: np.ndarray, views: np.ndarray
+) -> list[tuple[str, Counter[int]]]:
+    """The places with the most scans. One that comes from poses is called by its middle."""
+    places, found = truth.places[rows], []
+    for place, _ in Counter(places.tolist()).most_common(_MOST_PLACES):
+        here = places == place
+        if truth.poses is not None:
+            place = "near {:.1f}, {:.1f}".format(*truth.poses[rows[here], :2].mean(axis=0))
+        found.append((place, Counter(views[here].tolist())))
+    return found
+
+
+def _views_by_terrain(model: ViewModel) -> dict[int, list[int]]:
+    views = defaultdict(list)
+    for view, seconds in sorted(model.ground.under.items()):
+        views[commonest(seconds)].append(view)
+    return dict(sorted(views.items()))
+
+
+def _busiest_part(counts: Counter[Triple]) -> dict[Triple, int]:
+    """The commonest triples, among as many views as fit in a picture."""
+    views: set[int] = set()
+    part = {}
+    for (view, action, after), count in counts.most_common():
+        if len(views) + len({view, after} - views) <= _MOST_NODES:
+            views |= {view, after}
+            part[view, action, after] = count
+    return part
+
+
+def _edge_colours(
+    model: ViewModel, counts: dict[Triple, int]
+) -> tuple[dict[Triple, int], dict[int, str]]:
+    """Each triple's colour, by terrain if that is known and else by action, and their names."""
+    if model.ground.names:
+        kinds = {triple: commonest(model.ground.crossed.get(triple, {})) for triple in counts}
+        return kinds, {kind: model.ground.name(kind) for kind in sorted(set(kinds.values()))}
+    actions = Counter(action for _, action, _ in counts).most_common(_MOST_ACTIONS)
+    numbers = {action: number for number, (action, _) in enumerate(actions)}
+    kinds = {triple: numbers.get(triple[1], -1) for triple in counts}
+    others = {-1: "other actions"} if -1 in kinds.values() else {}
+    return kinds, {**{number: action for action, number in numbers.items()}, **others}
+
+
+def _further_doubts(summary: dict[str, Any]) -> Iterator[str]:
+    if summary["views"] == 1:
+        yield "All the scans look alike. Check that the robot moved and the scanner sees walls."
+    if (unknown := summary["unknown_scans"] / summary["scans"]) > _MUCH_UNKNOWN:
+        yield f"{unknown:.0%} of the scans match no view."
+    accuracy = summary["prediction_accuracy"]
+    if accuracy is not None and accuracy < _LOW_PREDICTION:
+        yield (
+            f"The graph predicts only {accuracy:.0%} of next views, so its routes are unsure. "
+            "Most ways were driven too seldom, or places look alike."
+        )
+    aliased = len(summary.get("truth", {}).get("aliased_views", ()))
+    if aliased > _MANY_ALIASED * summary["views"]:
+        yield f"{aliased} of the {summary['views']} views also appear in other places."
