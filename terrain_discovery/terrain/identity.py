@@ -42,6 +42,6 @@ def inherit_ids(model: TerrainModel, previous: TerrainModel) -> tuple[list[int],
 
 def _shares(judge: TerrainModel, other: TerrainModel) -> np.ndarray:
     """(other's terrains, judge's terrains): the share of the examples that the judge puts there."""
-    verdict = judge.evidence(other.examples, None)[0].argmax(axis=0)
-    votes = verdict[:, None] == np.arange(len(judge.ids))
+    known, strangeness = judge.verdict(other.examples)
+    votes = ((known == known.max(axis=0)) & (strangeness < 0)).T
     return np.array([votes[other.examples.recording == own].mean(axis=0) for own in other.ids])

@@ -14,6 +14,7 @@ from .layout import Layout
 from .paper import PaperRecogniser
 from .recogniser import Recogniser
 from .records import Reason, Strides
+from .unknown import Verdict, log_evidence
 
 KIND, FORMAT_VERSION = "terrain model", 1
 MAX_NAME_LENGTH = 100
@@ -66,16 +67,16 @@ class TerrainModel:
         """From past and future, or with `causal` from the past only, as the live node does."""
         if causal:
             return LiveLabeller(self).push(strides)
-        evidence, linked = self.evidence(strides, None)
+        linked = strides.follows()[strides.usable]
+        evidence = log_evidence(self.verdict(strides), linked, causal=False)
         return self.labels_from(strides, self.switching.smooth(evidence, linked)[0])
 
-    def evidence(self, strides: Strides, before: Strides | None) -> tuple[np.ndarray, np.ndarray]:
-        """Of the usable strides, and whether each follows the one before."""
+    def verdict(self, strides: Strides) -> Verdict:
+        """Of the usable strides."""
         self.layout.require_match(strides.layout)
-        usable = strides[strides.usable]
-        nothing = np.empty((len(self.ids) + 1, 0))
-        evidence = self.recogniser.log_evidence(usable) if usable else nothing
-        return evidence, strides.follows(before)[strides.usable]
+        if not (usable := strides[strides.usable]):
+            return Verdict(np.empty((len(self.ids), 0)), np.empty(0))
+        return self.recogniser.verdict(usable)
 
     def labels_from(self, strides: Strides, belief: np.ndarray) -> Labels:
         labels = Labels(np.full(len(strides), -1), np.zeros(len(strides)), strides.reason.copy())
@@ -107,9 +108,9 @@ class TerrainModel:
                 Strides.from_bytes(arrays["examples"].tobytes()),
             )
             # Kernels trust their shapes, so damage must show here.
-            states, evidence = len(model.ids) + 1, model.evidence(model.examples, None)[0]
-            shapes = (len(evidence), *model.switching.shares.shape, *model.switching.rates.shape)
-            if shapes != (states,) * 4 or not np.isfinite(evidence).all():
+            known, chain = model.verdict(model.examples).known, model.switching
+            shapes = (len(known) + 1, *chain.shares.shape, *chain.rates.shape)
+            if shapes != (len(model.ids) + 1,) * 4 or not np.isfinite(known).all():
                 raise ValueError("its parts do not fit together")
             return model
 
@@ -121,14 +122,16 @@ class LiveLabeller:
         self._model = model
         self._last: Strides | None = None
         self._belief: np.ndarray | None = None
+        self._strangeness = -np.inf
 
     def push(self, strides: Strides) -> Labels:
-        evidence, linked = self._model.evidence(strides, self._last)
+        verdict, linked = self._model.verdict(strides), strides.follows(self._last)[strides.usable]
+        evidence = log_evidence(verdict, linked, causal=True, strangeness_before=self._strangeness)
         belief = self._model.switching.filter(evidence, linked, self._belief)
         if strides:
             self._last = strides[-1:]
         if len(linked):
-            self._belief = belief[:, -1]
+            self._belief, self._strangeness = belief[:, -1], verdict.strangeness[-1]
         return self._model.labels_from(strides, belief)
 
 

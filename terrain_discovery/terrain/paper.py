@@ -6,6 +6,9 @@ import numpy as np
 
 from ..windowless.separators import Separator
 from .records import Strides
+from .unknown import Verdict
+
+_NEVER_STRANGE = -100.0  # the paper refuses nothing
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,9 @@ class PaperRecogniser:
     components: Components
     separator: Separator
 
-    def log_evidence(self, strides: Strides) -> np.ndarray:
-        """The last row, for unknown ground, rules it out: the paper refuses nothing."""
+    def verdict(self, strides: Strides) -> Verdict:
         probability = self.separator.probability(self.project(strides))
-        return np.log(np.vstack([probability, np.zeros(len(strides))]) + 1e-300)
+        return Verdict(np.log(probability + 1e-300), np.full(len(strides), _NEVER_STRANGE))
 
     def project(self, strides: Strides) -> np.ndarray:
         return self.components.project(strides)

@@ -7,6 +7,7 @@ import numpy as np
 from ..windowless.decoding import Switching
 from .records import Strides
 from .scaling import Scaling
+from .unknown import Verdict
 
 _RIDGE = 0.3
 # A stride on a border, or a stumble, can look very like a third terrain. Heavy tails and a
@@ -14,9 +15,9 @@ _RIDGE = 0.3
 _TAILS = 4.0
 _DISCOUNT = 0.5
 _FOLDS, _FOLD_RUN = 4, 10
-# How many spreads beyond a terrain's usual distance a stride is as likely to be unknown ground.
-_STRANGE = 3.0
-_MOST_STRANGENESS = 3.0
+_STRANGE_SPREADS = 3.25  # of a terrain's log squared distance, beyond which ground is not that
+# Known ground feels different at a speed never tried, and must not be refused for that.
+_SPEED_ALLOWANCE = 6.5
 
 
 @dataclass(frozen=True)
@@ -76,27 +77,28 @@ def held_out_distances(features: np.ndarray, belief: np.ndarray) -> np.ndarray:
 class Recogniser:
     scaling: Scaling
     discriminant: Discriminant
-    usual_distance: np.ndarray  # (terrains, 1): the median of the log squared distance
-    distance_spread: np.ndarray  # (terrains, 1)
+    limits: np.ndarray  # for each terrain, the log squared distance beyond which it is not that
+    spreads: np.ndarray  # of the log squared distance
 
     @classmethod
     def fit(cls, scaling: Scaling, features: np.ndarray, belief: np.ndarray) -> "Recogniser":
-        distances, labels = np.log(held_out_distances(features, belief)), belief.argmax(axis=0)
-        own = [distances[terrain, labels == terrain] for terrain in range(len(belief))]
+        distances = np.log(held_out_distances(features, belief))
+        members = belief.argmax(axis=0) == np.arange(len(belief))[:, None]
+        own = [row[member] for row, member in zip(distances, members, strict=True)]
         low, usual, high = np.array([np.quantile(row, [0.16, 0.5, 0.84]) for row in own]).T
-        discriminant = Discriminant.fit(features, belief, features @ features.T)
+        spreads = np.maximum((high - low) / 2, 0.1)
+        limits = usual + _STRANGE_SPREADS * spreads
         return cls(
-            scaling, discriminant, usual[:, None], np.maximum((high - low) / 2, 0.1)[:, None]
+            scaling, Discriminant.fit(features, belief, features @ features.T), limits, spreads
         )
 
-    def log_evidence(self, strides: Strides) -> np.ndarray:
-        """(terrains + 1, strides). The last row is for unknown ground."""
+    def verdict(self, strides: Strides) -> Verdict:
         features = self.scaling.features(strides)
         known = self.discriminant.log_evidence(features)
-        beyond = np.log(self.discriminant.distances(features)) - self.usual_distance
-        strangeness = np.take_along_axis(beyond / self.distance_spread, known.argmax(0)[None], 0)
-        unknown = known.max(axis=0) + np.minimum(strangeness - _STRANGE, _MOST_STRANGENESS)
-        return np.vstack([known, unknown])
+        best = known.argmax(axis=0)
+        distance = np.log(self.discriminant.distances(features)[best, np.arange(len(best))])
+        limit = self.limits[best] + _SPEED_ALLOWANCE * self.scaling.untried_speed(strides)
+        return Verdict(known, (distance - limit) / self.spreads[best])
 
     def project(self, strides: Strides) -> np.ndarray:
         axes = max(3, len(self.discriminant.means) - 1)

@@ -62,6 +62,12 @@ class Scaling:
         motion = np.clip(_motion_units(strides, self.usual_speed), lowest, highest) - usual
         return np.where(np.isnan(motion), 0, motion)
 
+    def untried_speed(self, strides: Strides) -> np.ndarray:
+        """How far each stride's speed lies outside those trained on, in motion units."""
+        speed = _motion_units(strides, self.usual_speed)[0]
+        lowest, _, highest = self.motion_range[:, 0]
+        return np.nan_to_num(abs(speed - np.clip(speed, lowest, highest)))
+
     def corrected(self, slopes: np.ndarray) -> "Scaling":
         return replace(self, slopes=slopes)
 

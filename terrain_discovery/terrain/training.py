@@ -24,11 +24,11 @@ from .recogniser import Recogniser
 from .records import Strides
 from .scaling import Scaling
 from .summary import summarise
+from .unknown import with_unknown_ground
 
 log = logging.getLogger(__name__)
 
 _FEWEST_STRIDES = 20
-_INTO_UNKNOWN, _OUT_OF_UNKNOWN = 0.01, 0.15  # chances a stride
 
 
 @dataclass(frozen=True)
@@ -112,16 +112,8 @@ def _model(
     scaling: Scaling, strides: Strides, linked: np.ndarray, belief: np.ndarray
 ) -> TerrainModel:
     recogniser = Recogniser.fit(scaling, scaling.features(strides), belief)
-    known = Switching.from_probability(belief, linked)
-    rates = np.block(
-        [
-            [known.rates * (1 - _INTO_UNKNOWN), np.full((len(belief), 1), _INTO_UNKNOWN)],
-            [known.shares * _OUT_OF_UNKNOWN, 1 - _OUT_OF_UNKNOWN],
-        ]
-    )
-    unknown_share = _INTO_UNKNOWN / (_INTO_UNKNOWN + _OUT_OF_UNKNOWN)
-    shares = np.append(known.shares * (1 - unknown_share), unknown_share)
-    return _numbered(recogniser, Switching(shares, rates), strides, belief)
+    switching = with_unknown_ground(Switching.from_probability(belief, linked))
+    return _numbered(recogniser, switching, strides, belief)
 
 
 def _paper_model(
