@@ -19,7 +19,7 @@ from .parameters import check_parameters, declare_group
 
 # A result queue this long outlasts any burst from a fast replay.
 RESULT_DEPTH = 1000
-SERVICE_PERIOD = 0.05
+SERVICE_PERIOD = 0.1
 
 
 @dataclass
@@ -69,7 +69,7 @@ class BaseNode(Node):
         executor.add_node(self)
         self.cleanup.callback(executor.shutdown)
         self.every(SERVICE_PERIOD, lambda: executor.spin_once(timeout_sec=0))
-        self.every(0.25, self.inputs.review)
+        self.every(0.5, self.inputs.review)
         self.every(1.0, self.diagnostics.publish)
         gc.freeze()  # or each full collection walks all the imported modules, and delays a result
         self.get_logger().info("Ready.")

@@ -14,6 +14,7 @@ from .stride_messages import FEATURES_TOPIC, TERRAIN_MODEL, StrideMessage, strid
 
 # After data was refused, this many strides must pass unrefused before any is published.
 PROBATION = 10
+_IN_STEP = 0.25  # s
 
 
 class FeatureNode(BaseNode):
@@ -37,8 +38,12 @@ class FeatureNode(BaseNode):
 
     def on_messages(self, messages: list[Message]) -> None:
         self._sensors.feed(messages)
-        stamp = next(filter(None, map(self._sensors.decoder.newest_stamp, self._clocks)), None)
-        if stamp is None or self._cutter.is_due(stamp):
+        stamps = list(filter(None, map(self._sensors.decoder.newest_stamp, self._clocks)))
+        # A stride waits for its joints too, unless they are unused, silent or on another clock.
+        layout = self._cutter.layout
+        if stamps and layout and layout.joints and stamps[0] - min(stamps) < _IN_STEP:
+            stamps.sort()
+        if not stamps or self._cutter.is_due(stamps[0]):
             self._cut()
 
     def _cut(self) -> None:
