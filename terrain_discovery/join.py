@@ -80,10 +80,11 @@ def _time_spent(
     waits = np.append(np.diff(scans["stamp"]), 0)
     durations = np.where(moving & (waits > 0) & (waits <= timeout), waits, 0)
     timed = list(zip(terrain.tolist(), durations.tolist(), strict=True))
-    under, crossed = defaultdict(list), defaultdict(list)
+    under: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for view, each in zip(scans["view"].tolist(), timed, strict=True):
         under[view].append(each)
     under.pop(-1, None)
+    crossed: dict[Triple, list[tuple[int, float]]] = defaultdict(list)
     crossings: dict[Triple, int] = defaultdict(int)
     for edge in transitions:
         arrival = (timed[edge.last_scan][0], 0.0)  # touched, but its time belongs to the next edge

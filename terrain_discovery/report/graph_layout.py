@@ -3,13 +3,14 @@
 import numpy as np
 
 _ROUNDS = 30
+_CURL = 0.75  # under 1, a long corridor bends to use the page
 _CELLS_A_NODE = 3.2
 _FEWEST_ROWS, _ROOMY_ROWS = 6, 16
 
 
 def lay_out(edges: np.ndarray, columns: int) -> np.ndarray:
     """A cell of its own, column + row * 1j, for each node that `edges` (n, 2) join."""
-    points = _spread(_hops(edges))
+    points = _spread(_hops(edges) ** _CURL)
     count = len(points)
     rows = max(int(_CELLS_A_NODE * count / columns), np.clip(count, _FEWEST_ROWS, _ROOMY_ROWS))
     wanted = (columns - 1) * _evened(points.real) + 1j * (rows - 1) * _evened(points.imag)

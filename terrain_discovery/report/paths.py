@@ -23,38 +23,45 @@ def path_sheet(
     shown = sorted(index for index in np.argsort(-sizes)[:MOST_PATHS] if sizes[index])
     if not shown:
         return None
-    columns, height = (1, 540) if len(shown) == 1 else (2, 380)
-    sheet, width = Sheet(height * -(-len(shown) // columns)), WIDTH / columns
+    extents = [np.ptp(poses[located & (recording == index), :2], axis=0) + 0.5 for index in shown]
+    aspect = max(up / across for across, up in extents)
+    columns = 1 if len(shown) == 1 or aspect < 0.2 else 2
+    width = WIDTH / columns
+    height = 80 + float(np.clip((width - 120) * aspect, 70, 460 if columns == 1 else 300))
+    sheet = Sheet(height * -(-len(shown) // columns))
     for panel, index in enumerate(shown):
         left, top = width * (panel % columns) + 90, height * (panel // columns) + 32
-        own = np.flatnonzero(recording == index)[:: -(-sizes.sum() // _MOST_POINTS)]
+        own = np.flatnonzero(located & (recording == index))[
+            :: -(-sizes[shown].sum() // _MOST_POINTS)
+        ]
         axes = sheet.axes(left, top, width - 120, height - 80)
-        draw_path(axes, poses[own, :2], labels[own], most_badges=40 // len(shown) + 6)
+        draw_path(axes, poses[own, :2], labels[own], most_badges=30 // len(shown))
         name = names[index]
         title = name if len(name) <= _LONGEST_TITLE else f"…{name[-_LONGEST_TITLE:]}"
         sheet.labels.append(Label(left, top - 16, title, "start", 13))
     return sheet
 
 
-def draw_path(axes: Axes, points: np.ndarray, labels: np.ndarray, most_badges: int = 40) -> None:
+def draw_path(axes: Axes, points: np.ndarray, labels: np.ndarray, most_badges: int = 30) -> None:
     """`points` are in order of time, and NaN where they are unknown."""
     known = np.isfinite(points).all(axis=1)
     points, labels = points[known], labels[known]
     axes.set(xlabel="x (m)", ylabel="y (m)")
-    axes.locator_params(nbins=6)
+    axes.locator_params("x", nbins=6)
     if not len(points):
         return
     steps = np.hypot(*np.diff(points, axis=0).T)
     joined = np.append(steps <= _JUMP * np.quantile(np.append(steps, 0.1), 0.9) + 1, False)
     ends = np.where(joined[:, None], np.roll(points, -1, axis=0), points)
-    pieces = np.stack([points, ends, np.full_like(points, np.nan)], axis=1)
+    goes_on = joined & (labels == np.roll(labels, -1))
+    pieces = np.stack([points, ends, np.where(goes_on[:, None], ends, np.nan)], axis=1)
     by_colour: dict[tuple[float, float, float], list[int]] = {}
     for label in np.unique(labels).tolist():
         by_colour.setdefault(colour(label), []).append(label)
-    thickness = 5 if len(points) < 1000 else 2.5
+    thickness = 6 if len(points) < 3000 else 3.5
     for shade, kinds in by_colour.items():
         x, y = pieces[np.isin(labels, kinds)].reshape(-1, 2).T
-        axes.plot(x, y, color=shade, lw=thickness, solid_capstyle="round")
+        axes.plot(x, y, color=shade, lw=thickness, solid_capstyle="butt")
 
     low, high, size = points.min(axis=0), points.max(axis=0), axes.bbox.size
     reach = size * np.max((high - low + 0.5) / size) * 0.56  # equal scales, and a margin

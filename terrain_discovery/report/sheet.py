@@ -17,7 +17,7 @@ from ..palette import colour
 WIDTH = 960  # px, of the page
 INK, FAINT = "#222222", "#d5d8dc"
 _SHARPNESS = 1.5  # pixels of the image to one of the page
-_BADGE_SPACING = 30  # px
+_BADGE_SPACING = (34, 22)  # px, across and up
 _STYLE = {
     "font.size": 12,
     "axes.edgecolor": "#888888",
@@ -87,7 +87,7 @@ def add_badges(axes: Axes, points: np.ndarray, labels: Sequence[int], most: int 
     for row, label in enumerate(labels):
         if label in placed or len(placed) == most:
             continue
-        if (abs(pixels[list(placed.values())] - pixels[row]).max(axis=1) > _BADGE_SPACING).all():
+        if (abs(pixels[list(placed.values())] - pixels[row]) > _BADGE_SPACING).any(axis=1).all():
             placed[label] = row
             box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour(label), "lw": 1.5}
             x, y = points[row]

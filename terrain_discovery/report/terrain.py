@@ -13,12 +13,13 @@ from ..terrain.model import Labels, TerrainModel
 from ..terrain.records import Strides
 from .page import write_page
 from .paths import MOST_PATHS, path_sheet
-from .sheet import house_style
+from .sheet import Sheet, house_style
 from .terrain_figures import feature_sheet, overview_sheet, stride_sheet, timeline_sheet
 from .traits import measure_traits
 
 _CLOSE_UP = 400  # strides
 _FEW_VISITS = 3
+_BARELY = 1.15  # times the least separation
 _MUCH_LEFT_OUT, _MUCH_UNKNOWN = 0.3, 0.05
 _LOW_CONFIDENCE = _LOW_ACCURACY = 0.8
 
@@ -63,7 +64,7 @@ def write_overview(path: Path, model: TerrainModel, strides: Strides) -> None:
         file.write(overview_sheet(strides, model.label(strides), names).png(compression=9))
 
 
-def _close_up(strides: Strides, labels: Labels, ids: list[int]) -> Any:
+def _close_up(strides: Strides, labels: Labels, ids: list[int]) -> Sheet | None:
     """The start of a walk that is too long for its visits to show."""
     if len(strides) < 5 * _CLOSE_UP:
         return None
@@ -85,6 +86,10 @@ def _further_doubts(
             f"Visited fewer than {_FEW_VISITS} times: {', '.join(rare)}. Anything else that "
             "changed just then, such as the payload, would look the same."
         )
+    for each in summary["candidates"]:
+        margin = each["least_separation"] / counting.LEAST_SEPARATION
+        if each["terrains"] == summary["terrains"] and 1 < margin < _BARELY:
+            yield "The closest two terrains are only just distinct, and may get mixed up."
     if (left_out := (tally["manoeuvre"] + tally["gap"]) / moving) > _MUCH_LEFT_OUT:
         yield f"Manoeuvres and gaps in the data left out {left_out:.0%} of the moving {noun}s."
     if (unknown := tally["unknown"] / moving) > _MUCH_UNKNOWN:

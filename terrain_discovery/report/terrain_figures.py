@@ -15,9 +15,9 @@ from .sheet import FAINT, INK, WIDTH, Label, Sheet, add_badges, colours
 
 _LANE = 18  # px
 _TIME_BINS = 850
-_FAINTEST = 0.2  # so that one stride in an hour still shows
+_FAINTEST = 0.3  # so that one stride in an hour still shows
 _MOST_DOTS = 3000
-_MOST_BORDERS = 50
+_MOST_BORDERS = 20
 
 
 def timeline_sheet(strides: Strides, labels: Labels, ids: Sequence[int]) -> Sheet:
@@ -33,8 +33,9 @@ def overview_sheet(strides: Strides, labels: Labels, names: Mapping[int, str]) -
     handles = [Line2D([], [], color=colour(terrain), lw=7) for terrain in names]
     # Between two dollars, matplotlib would read a name as a formula.
     texts = [f"{terrain}  {name}".replace("$", r"\$") for terrain, name in names.items()]
-    corner = {"loc": "upper left", "bbox_to_anchor": (0.76, 0.95)}
-    sheet.figure.legend(handles, texts, frameon=False, fontsize=15, **corner)
+    sheet.figure.legend(
+        handles, texts, loc="upper left", bbox_to_anchor=(0.76, 0.95), frameon=False, fontsize=15
+    )
     _draw_timeline(sheet, 360, strides, labels, list(names))
     return sheet
 
@@ -60,7 +61,7 @@ def _draw_timeline(
 
     titles, kinds, members = zip(*_lanes(labels, ids), strict=True)
     shares = np.array([binned(member) for member in members]) / edges[1]
-    strength = np.where(shares > 1e-6, shares.clip(_FAINTEST, 1), 0)[:, :, None]
+    strength = np.where(shares > 1e-6, np.sqrt(shares.clip(_FAINTEST**2, 1)), 0)[:, :, None]
     image = 1 - strength * (1 - colours(np.array(kinds))[:, None])
     count = len(titles)
     lanes = sheet.axes(90, top, _TIME_BINS, _LANE * count)
@@ -114,14 +115,15 @@ def stride_sheet(means: np.ndarray, ids: Sequence[int], layout: Layout) -> Sheet
         left, top = width * (channel % 3) + margin, height * (channel // 3) + 28
         right, bottom, values = left + across, top + up, means[:, channel]
         low, high = values.min(), values.max()
+        digits = 3 if high - low > abs(high) / 10 and abs(high) < 1000 else 5
         x = np.linspace(left, right, values.shape[1])
         heights = bottom - up * (values - low) / (high - low or 1)
         lines += [np.column_stack([x, y]) for y in heights]
         frames.append([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
         sheet.labels += [
             Label(left, top - 13, f"{name[:30]} ({unit})", "start", 13),
-            Label(left - 5, top + 4, f"{high:.4g}", "end", 11),
-            Label(left - 5, bottom - 4, f"{low:.4g}", "end", 11),
+            Label(left - 5, top + 4, f"{high:.{digits}g}", "end", 11),
+            Label(left - 5, bottom - 4, f"{low:.{digits}g}", "end", 11),
             Label(left, bottom + 10, "start", "start", 11),
             Label(right, bottom + 10, "end", "end", 11),
         ]

@@ -11,24 +11,27 @@ from ..views.model import ViewModel
 from .graph_layout import lay_out
 from .sheet import INK, WIDTH, Label, Sheet, colours
 
-_LARGEST_CELL, _SMALLEST_LABELLED = 150, 24  # px
-_TALLEST = 1400  # px
+_LARGEST_CELL = 150  # px
+_MOST_COLUMNS = 30
 _NODE_RADIUS, _NODE_SPACING = 11, 30  # px
 _GRAPH_COLUMNS = WIDTH // _NODE_SPACING
 
 
-def scan_grid_sheet(model: ViewModel) -> tuple[Sheet, float]:
-    """Each view's typical scan at its place in the map, and the range at a cell's edge."""
+def scan_grid_sheet(model: ViewModel) -> tuple[Sheet, float, bool]:
+    """Each view's typical scan, the range at which it is cut, and whether the map was wrapped."""
     # Rows and columns that hold no view are closed up.
     rows, columns = (np.unique(line, return_inverse=True)[1] for line in model.positions.T)
-    cell = min(WIDTH / (columns.max() + 1), _TALLEST / (rows.max() + 1), _LARGEST_CELL)
+    wrapped = bool(columns.max() >= _MOST_COLUMNS)
+    if wrapped:
+        rows, columns = np.divmod(np.argsort(np.lexsort((columns, rows))), _MOST_COLUMNS)
+    cell = min(WIDTH / (max(columns.max(), rows.max() / 2) + 1), _LARGEST_CELL)
     sheet = Sheet(cell * (rows.max() + 1), cell * (columns.max() + 1))
     scans = model.typical_scans.astype(float)
-    reach = max(float(np.quantile(scans[np.isfinite(scans)], 0.9)), 0.1)
+    reach = max(float(np.quantile(scans[np.isfinite(scans)], 0.85)), 0.1)
     radii = np.where(np.isnan(scans), 0, np.minimum(scans, reach) / reach)
     shapes = radii[:, :, None] * np.column_stack([-np.sin(BEARINGS), -np.cos(BEARINGS)])
     low, high = shapes.min(axis=(0, 1)), shapes.max(axis=(0, 1))
-    size = min(cell / 2.8, 12) * (cell >= _SMALLEST_LABELLED)
+    size = min(cell / 3.6, 12)
     scale = np.min([0.92 * cell, 0.92 * cell - size] / (high - low))
     corners = cell * np.column_stack([columns, rows])
     robots = corners + np.array([cell, cell + size]) / 2 - scale * (low + high) / 2
@@ -39,19 +42,16 @@ def scan_grid_sheet(model: ViewModel) -> tuple[Sheet, float]:
     canvas.add_collection(PolyCollection(squares, facecolors="#f3f4f6", linewidths=0))
     canvas.add_collection(PolyCollection(outlines, facecolors=shades, linewidths=0))
     canvas.plot(*robots.T, "o", ms=cell / 30 + 1.5, mfc="white", mec=INK, mew=0.5)
-    if size:
-        sheet.labels += [
-            Label(x + 3, y + 2 + size / 2, str(view), "start", size)
-            for view, (x, y) in enumerate(corners.tolist())
-        ]
-    return sheet, reach
+    for view, (x, y) in enumerate(corners.tolist()):
+        sheet.labels.append(Label(x + 3, y + 2 + size / 2, str(view), "start", size))
+    return sheet, reach, wrapped
 
 
 def wins_sheet(wins: list[int]) -> Sheet:
     sheet, views = Sheet(190), np.arange(len(wins))
     axes = sheet.axes(90, 12, WIDTH - 120, 130)
     thickness = np.clip(0.8 * (WIDTH - 120) / len(wins), 0.7, 40)
-    axes.vlines(views, 0, wins, colors=colours(views), lw=thickness)
+    axes.vlines(views, 0, wins, colors=colours(views).tolist(), lw=thickness)
     axes.set(xlabel="view", ylabel="scans won", xlim=(-0.7, len(wins) - 0.3), ylim=(0, None))
     axes.locator_params(integer=True, min_n_ticks=1)
     axes.locator_params("y", nbins=4)

@@ -32,7 +32,7 @@ def write_view_report(path: Path, findings: Findings, truth: Truth | None = None
     drawn = _busiest_part(model.graph.counts)
     kinds, legend = _edge_colours(model, drawn)
     with house_style():
-        scan_grid, reach = scan_grid_sheet(model)
+        scan_grid, reach, wrapped = scan_grid_sheet(model)
         write_page(
             path,
             "views.html",
@@ -40,6 +40,7 @@ def write_view_report(path: Path, findings: Findings, truth: Truth | None = None
             doubts=[*summary["warnings"], *_further_doubts(summary)],
             scan_grid=scan_grid,
             reach=reach,
+            wrapped=wrapped,
             wins=wins_sheet(summary["scans_by_view"]),
             places=places,
             path_map=path_sheet(poses, scans["view"], scans["recording"], findings.recordings),
