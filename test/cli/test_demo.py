@@ -1,0 +1,43 @@
+import json
+import subprocess
+import sys
+
+from terrain_discovery.cli.main import main
+
+
+def test_the_demo_finds_the_grounds_and_views_and_runs_again_in_place(tmp_path, capsys):
+    notes = tmp_path / "demo_walk" / "notes.txt"
+    assert main(["demo", "--out", str(tmp_path)]) == 0
+    assert "Accuracy" in capsys.readouterr().out
+    terrain = json.loads((tmp_path / "summary.json").read_text())
+    assert terrain["terrains"] == 5
+    assert min(terrain["truth"]["accuracy"], terrain["truth"]["coverage"]) > 0.9
+    views = json.loads((tmp_path / "views" / "summary.json").read_text())["truth"]
+    assert views["repeat"] > 0.6
+    assert views["alias"] < 0.02
+
+    notes.write_text("mine")
+    files, labels = set(tmp_path.rglob("*")), (tmp_path / "labels.csv").read_text()
+    assert main(["demo", "--out", str(tmp_path)]) == 0
+    assert set(tmp_path.rglob("*")) == files
+    assert (tmp_path / "labels.csv").read_text() == labels
+
+
+def test_a_real_robots_results_are_not_replaced(tmp_path, capsys):
+    model = tmp_path / "terrain_model.npz"
+    model.write_text("a day's work")
+    assert main(["demo", "--out", str(tmp_path)]) == 1
+    assert "terrain_model.npz" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [model]
+    assert model.read_text() == "a day's work"
+
+
+def test_without_mujoco_it_names_the_extra(tmp_path):
+    code = "import sys; sys.modules['mujoco'] = None\n"
+    code += "from terrain_discovery.cli.main import main; sys.exit(main())"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "demo", "--out", tmp_path], capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert "[sim]" in done.stderr
+    assert "Traceback" not in done.stderr
