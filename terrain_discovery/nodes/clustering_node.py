@@ -165,7 +165,8 @@ class ClusteringNode(BaseNode):
         check_trainable(len(records), settings)
         # The file may hold names that were given since it was loaded.
         file = self._learner.file
-        previous = (None if file.problem else file.load()) or self._learner.model
+        saved = None if file.problem else file.load()
+        previous = saved if saved and not file.problem else self._learner.model
         self._learner.train(train_on_records, records, settings, previous)
         return f"Training began on {len(records)} strides. The outcome will be on /diagnostics."
 

@@ -29,7 +29,7 @@ TypeListener = Callable[[str, Any], None]
 class _EventsOnly(ReentrantCallbackGroup):
     """Leaves a subscription's QoS events to the executor, and its messages to us."""
 
-    def can_execute(self, entity: Any) -> bool:
+    def can_execute(self, entity: Any) -> Any:
         return not isinstance(entity, Subscription)
 
 
@@ -172,7 +172,7 @@ class Inputs:
             return
         if len(handles) != self._wait_set_size:
             self._wait_set_size = len(handles)
-            context = self._node.context.handle
+            context: Any = self._node.context.handle
             self._wait_set = rclpy_implementation.WaitSet(len(handles), 0, 0, 0, 0, 0, context)
         self._wait_set.clear_entities()
         for handle in handles:

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 from geometry_msgs.msg import Pose
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from ..config.nodes import ClusteringNodeSettings
@@ -12,8 +13,8 @@ from .markers import MarkerPublisher, marker, point, rgba
 
 TRAIL_STRIDES = 1000
 PLOT_STRIDES = 300
-# The plot lies flat, to the robot's left. In metres.
-_PLOT_CENTRE, _PLOT_REACH = np.array([0.0, 2.25]), 0.75
+# The plot floats on a white card to the robot's left, above the laser's plane. In metres.
+_PLOT_CENTRE, _PLOT_REACH, _PLOT_HEIGHT = np.array([0.0, 2.25]), 0.75, 1.0
 
 
 class TerrainMarkers:
@@ -55,14 +56,21 @@ class TerrainMarkers:
             unit = (2 * rows[:, :2] - low - high) / (high - low + 1e-9)
             rows[:, :2] = _PLOT_CENTRE + 0.9 * _PLOT_REACH * unit
         corners = _PLOT_CENTRE + _PLOT_REACH * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-        outline = [point(*corner) for corner in (*corners, corners[0])]
+        outline = [point(*corners[corner]) for corner in (0, 1, 2, 3, 0)]
+        halves = [point(*corners[corner], -0.02) for corner in (0, 1, 2, 2, 3, 0)]
+        card = marker("plot card", Marker.TRIANGLE_LIST, frame, 1.0, points=halves)
+        card.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
         x, y = _PLOT_CENTRE
-        return [
+        parts = [
+            card,
             marker("plot frame", Marker.LINE_STRIP, frame, 0.01, points=outline),
             _text("plot title", frame, "feature space", 0.15, -1, (x + _PLOT_REACH + 0.15, y, 0)),
             _dots("features", frame, 0.04, rows.tolist()),
             _dots("newest stride", frame, 0.12, rows[-1:].tolist()),
         ]
+        for part in parts:
+            part.pose.position.z = _PLOT_HEIGHT
+        return parts
 
 
 def _dots(name: str, frame: str, size: float, rows: list) -> Marker:

@@ -7,17 +7,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from std_msgs.msg import Float32, String
+from std_msgs.msg import Float32, Int32, String
 from support.ros import wait_until
 from support.soak import soak
 from support.terrain_nodes import TerrainNodes, between, shifted, walk_messages
-from terrain_discovery.terrain.model import TerrainModel
 
 from terrain_discovery.cli.main import main
 from terrain_discovery.record_buffer import read_records
 from terrain_discovery.sim.recording import write_bag
 from terrain_discovery.sim.scenario import Scenario
 from terrain_discovery.sim.walk import simulate
+from terrain_discovery.terrain.model import TerrainModel
 from terrain_discovery.terrain.saved_strides import read_saved_strides
 
 FAST = 30
@@ -194,3 +194,26 @@ def test_a_short_soak(ros):
     assert laps[-1].trainings >= 1 and laps[-1].labelled > 0.6 * laps[-1].strides
     assert full[-1].feature_megabytes < 1.1 * full[0].feature_megabytes
     assert full[-1].clustering_megabytes < 1.1 * full[0].clustering_megabytes
+
+
+def test_once_ready_the_nodes_load_no_kernel_and_no_heavy_library(ros, walking):
+    watched = """
+import sys, numba
+from terrain_discovery.nodes import base, main
+spin = base.BaseNode.spin
+def watched_spin(node):
+    numba.core.dispatcher.Dispatcher.compile = lambda kernel, _: sys.exit(f"loading {kernel}")
+    spin(node)
+    assert not {"sklearn", "matplotlib"} & set(sys.modules)
+base.BaseNode.spin = watched_spin
+sys.exit(getattr(main, sys.argv[1])())
+"""
+    arguments = "--ros-args", "-p", "terrains:=2", "-p", "cluster_after:=60"
+    nodes = [ros.python(watched, name, *arguments) for name in ("feature_node", "clustering_node")]
+    labels = ros.listen("terrain/label", Int32, lambda message: message.data)
+    nodes[0].ready()
+    ros.replay(between(walking, 0, 60), FAST)
+    nodes[1].wait_for("Training finished")
+    ros.replay(between(walking, 60, 75), FAST)
+    wait_until(lambda: max(labels) >= 0, "a label")
+    assert [node.stop() for node in nodes] == [0, 0], [node.log for node in nodes]

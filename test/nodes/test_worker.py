@@ -1,6 +1,8 @@
 import logging
 import math
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,3 +47,12 @@ def test_a_kill_before_the_start_still_counts():
     worker.kill()
     with pytest.raises(InputError, match="status -9"):
         call(time.sleep, 100, worker=worker)
+
+
+def test_the_child_ends_when_its_parent_is_killed():
+    child = "import sys, time; print('working', file=sys.stderr); time.sleep(60); print('orphan')"
+    code = f"from terrain_discovery.nodes.worker import Worker; Worker().call(exec, {child!r})"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as parent:
+        assert parent.stderr.readline() == b"working\n"
+        parent.kill()
+        assert parent.stderr.read() == b""  # returns once the child has closed the pipe too
