@@ -9,7 +9,7 @@ from ..terrain.features import BAND_STARTS, STATISTICS
 from ..terrain.layout import CURRENT
 from ..terrain.records import Strides
 
-_NOTABLE = 1.12  # times the typical terrain
+_NOTABLE = 1.05  # times the typical terrain
 _ROUGH_FROM = 5  # cycles a stride: slower motion is the gait itself
 
 

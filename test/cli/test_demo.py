@@ -1,6 +1,9 @@
 import json
+import re
 import subprocess
 import sys
+
+from support.pages import painted, pixels
 
 from terrain_discovery.cli.main import main
 
@@ -8,7 +11,12 @@ from terrain_discovery.cli.main import main
 def test_the_demo_finds_the_grounds_and_views_and_runs_again_in_place(tmp_path, capsys):
     notes = tmp_path / "demo_walk" / "notes.txt"
     assert main(["demo", "--out", str(tmp_path)]) == 0
-    assert "Accuracy" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Accuracy" in printed
+    assert re.search(r"Steps from view .* Cost .*gravel", printed)
+    assert printed.endswith(f"Report: {tmp_path}/report.html\n")
+    picture = pixels((tmp_path / "demo.png").read_bytes())
+    assert all(painted(picture, terrain).any() for terrain in range(5))
     terrain = json.loads((tmp_path / "summary.json").read_text())
     assert terrain["terrains"] == 5
     assert min(terrain["truth"]["accuracy"], terrain["truth"]["coverage"]) > 0.9

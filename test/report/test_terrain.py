@@ -15,6 +15,7 @@ from terrain_discovery.report.traits import measure_traits
 from terrain_discovery.sim.recording import write_bag, write_truth
 from terrain_discovery.sim.scenario import Scenario
 from terrain_discovery.sim.walk import simulate
+from terrain_discovery.terrain.counting import LEAST_SEPARATION
 from terrain_discovery.terrain.features import BANDS
 from terrain_discovery.terrain.layout import Layout
 from terrain_discovery.terrain.model import Labels, TerrainModel
@@ -127,6 +128,26 @@ def test_a_walk_that_fits_no_terrain_is_doubted(tmp_path, found):
     nothing = Labels(np.full(len(strides), -1), np.zeros(len(strides)), reason)
     summary["strides"].update(labelled=0, unknown=int(strides.usable.sum()))
     assert "fit no terrain. There may be" in report(tmp_path, model, strides, nothing, summary).text
+
+
+def test_each_weakness_of_a_result_is_a_doubt(tmp_path, found):
+    model, strides, labels, summary = found
+    summary["doubts"] = []
+    assert "None of the checks found" in report(tmp_path, model, strides, labels, summary).text
+    summary["terrain_details"][1]["visits"] = 2
+    summary["candidates"][0]["least_separation"] = 1.05 * LEAST_SEPARATION
+    summary["strides"].update(labelled=60, manoeuvre=30, gap=10, unknown=0)
+    summary["truth"]["accuracy"] = 0.6
+    unsure = labels._replace(confidence=np.where(labels.terrain == 2, 0.5, 1))
+    text = report(tmp_path, model, strides, unsure, summary).text
+    for doubt in (
+        "Visited fewer than 3 times: terrain 1.",
+        "only just distinct",
+        "left out 40% of the moving strides",
+        "confidence is under 80% for terrain 2.",
+        "Only 60% of the labels agree",
+    ):
+        assert doubt in text
 
 
 @pytest.mark.parametrize(
