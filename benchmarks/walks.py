@@ -53,7 +53,7 @@ def counting_walks(seed=0):
 def nuisance_walks(seed=0):
     """For each name, the bags to discover together. All cross the same five grounds.
 
-    The first four nuisances have the baseline's schedule, and "payload" that of "three bags".
+    The first five nuisances have the baseline's schedule, and "payload" that of "three bags".
     """
     grounds = _some_grounds(np.random.default_rng(seed), 5)
     base = Scenario(seed=1000 * seed, grounds=grounds, duration=480)
@@ -61,6 +61,7 @@ def nuisance_walks(seed=0):
     return {
         "baseline": [base],
         "speed changes": [replace(base, speed_change=0.2)],
+        "bends": [replace(base, bends=0.4)],
         "slope": [replace(base, slope=0.1)],
         "battery sag": [replace(base, battery_sag=0.25)],
         "IMU bias drift": [replace(base, imu_drift=0.5)],

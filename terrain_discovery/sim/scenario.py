@@ -27,6 +27,7 @@ class Scenario:
     reversals: int = 0
     sharp_turns: int = 0
     steep_slopes: int = 0
+    bends: float = 0.05  # the steering wanders by up to this much of Command.turn
     slope: float = 0.0  # rad: the slope wanders by up to this much
     battery_sag: float = 0.0  # the fraction of the voltage that is gone by the end
     imu_drift: float = 0.0  # m/s² of bias by the end, and a tenth as many rad/s
@@ -57,7 +58,7 @@ def plan(scenario: Scenario) -> list[Command]:
     times = TICK * np.arange(scenario.ticks)
     speed = 1 + scenario.speed_change * _wander(scenario.random("speed"), times, 12)
     slope = scenario.slope * _wander(scenario.random("slope"), times, 20)
-    turn = 0.05 * _wander(scenario.random("turn"), times, 5)
+    turn = scenario.bends * _wander(scenario.random("turn"), times, 5)
     spin = np.zeros(len(times))
 
     random = scenario.random("events")

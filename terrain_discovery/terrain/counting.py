@@ -5,16 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from ..windowless.counting import least_stay
+from ..windowless.counting import LEAST_STAY, least_stay
+from ..windowless.decoding import memberships
 from .recogniser import held_out_distances
+from .scaling import STEADY
 
 LEAST_STRIDES = 8
-# Strides that straddle a border are alike, but the next stride is never one of them.
-LEAST_STAY = 0.5
 # Cutting one Gaussian cloud in two gives a separation of 2.7, and an even smear gives 3.5.
 LEAST_SEPARATION = 3.6
 # New ground shows in many sensors. A change in one is a quirk of that sensor, or of the gait.
 LEAST_BREADTH = 0.72
+_TOLD_APART = 2.5
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,46 @@ class Candidate:
 
 
 def judge(
-    features: np.ndarray, channels: np.ndarray, linked: np.ndarray, belief: np.ndarray, cost: float
+    features: np.ndarray,
+    channels: np.ndarray,
+    motion: np.ndarray,
+    linked: np.ndarray,
+    belief: np.ndarray,
+    cost: float,
 ) -> Candidate:
     """`channels` gives the channel of each feature."""
-    members = belief.argmax(axis=0) == np.arange(len(belief))[:, None]
+    members = memberships(belief)
     fewest, stay = int(members.sum(axis=1).min()), least_stay(belief, linked)
-    separation = breadth = 0.0
-    if fewest >= LEAST_STRIDES:
-        separation = _least_separation(held_out_distances(features, belief), members)
-        breadth = _least_breadth(features, channels, members)
+    separation = least_separation(features, members, route=motion[1:])
+    breadth = _least_breadth(features, channels, members) if separation else 0.0
     holds = stay > LEAST_STAY and separation > LEAST_SEPARATION and breadth > LEAST_BREADTH
     return Candidate(len(belief), cost / len(linked), fewest, stay, separation, breadth, holds)
 
 
-def _least_separation(distances: np.ndarray, members: np.ndarray) -> float:
-    """The gap between the closest two terrains, in their own spreads, on held-out strides."""
-    separations = []
+def least_separation(
+    features: np.ndarray, members: np.ndarray, route: np.ndarray | None = None
+) -> float:
+    """The gap between the closest two terrains, in their own spreads, on held-out strides.
+
+    One ground feels different on a bend or a slope. So a gap counts for a third where the rows of
+    `route` alone tell the two apart.
+    """
+    if members.sum(axis=1).min() < LEAST_STRIDES:
+        return 0.0
+    distances, gaps = held_out_distances(features, members.astype(float)), []
     for one, other in combinations(range(len(members)), 2):
-        side = distances[other] - distances[one]
-        here, there = side[members[one]], side[members[other]]
-        spread = np.sqrt((here.var() + there.var()) / 2 + 1e-12)
-        separations.append((here.mean() - there.mean()) / spread)
-    return float(min(separations))
+        pair = members[one], members[other]
+        gap = separations(distances[[other]] - distances[[one]], *pair, floor=1e-6)[0]
+        by_route = route is not None and separations(route, *pair, STEADY).max() > _TOLD_APART
+        gaps.append(gap / 3 if by_route else gap)
+    return float(min(gaps))
+
+
+def separations(rows: np.ndarray, one: np.ndarray, other: np.ndarray, floor: float) -> np.ndarray:
+    """For each row, how many spreads lie between two sets of strides."""
+    here, there = rows[:, one], rows[:, other]
+    spread = np.sqrt((here.var(axis=1) + there.var(axis=1)) / 2 + floor**2)
+    return abs(here.mean(axis=1) - there.mean(axis=1)) / spread
 
 
 def _least_breadth(features: np.ndarray, channels: np.ndarray, members: np.ndarray) -> float:

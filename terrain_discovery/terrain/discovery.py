@@ -1,17 +1,26 @@
 """Sorts usable strides into a given number of terrains."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from ..windowless.fitting import fit_parametric
+from ..windowless.decoding import memberships
+from ..windowless.fitting import Fit, fit_parametric
 from ..windowless.sequences import slow_directions
 from ..windowless.starts import spectral_starts
+from .counting import LEAST_STRIDES, least_separation, separations
 from .features import BANDS, CORRELATIONS
 from .recogniser import sharpen
-from .scaling import slopes_between_strides, slopes_within_terrains
+from .scaling import STEADY, slopes_between_strides, slopes_within_terrains
 
 RESTARTS = 10
+# If correcting for speed widens the squared gap by this factor, the faster cluster feels like the
+# slower one would: it is other ground.
+_AGAINST_SPEED = 1.5
+_BEYOND_DOUBT = 4.5  # a separation
+_NEARLY_AS_CLEAR = 0.7
+_LEAST_SHARE = 0.25  # a cut that only peels off a few odd strides is no better
 
 
 @dataclass(frozen=True)
@@ -22,9 +31,10 @@ class Recipe:
     corrects_motion: bool = True
     passes: int = 2
     # Counted as noise in every feature. Without it, a faint but slow drift outranks the terrain.
-    ridge: float = 3.0
+    ridge: float = 1.5
     spare_directions: int = 8
     sharpens: bool = True
+    recuts: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,14 +56,78 @@ def discover(
     rng = np.random.default_rng([seed, count])
     motion = motion * recipe.corrects_motion
     slopes = slopes_between_strides(features, motion, linked)
+    known: list[np.ndarray] = []
     for _ in range(recipe.passes):
-        corrected = features - slopes @ motion
-        corrected -= corrected.mean(axis=1, keepdims=True)
-        directions = slow_directions(corrected, linked, recipe.ridge)
-        slow = directions[: count + recipe.spare_directions] @ corrected
-        fit = fit_parametric(slow, linked, spectral_starts(slow, linked, count, RESTARTS, rng))
-        slopes = slopes_within_terrains(features, motion, fit.belief)
-    belief = fit.belief
-    if recipe.sharpens:
-        belief = sharpen(features - slopes @ motion, linked, belief)
+        fit = _cluster(features - slopes @ motion, linked, count, known, rng, recipe)
+        slopes, known = slopes_within_terrains(features, motion, fit.belief), [fit.belief]
+    belief = _sharpened(features - slopes @ motion, linked, fit.belief, recipe)
+    recut = _recut(features, motion, linked, belief, rng, recipe) if recipe.recuts else None
+    if recut is not None:
+        slopes = slopes_within_terrains(features, motion, recut)
+        belief = _sharpened(features - slopes @ motion, linked, recut, recipe)
     return Discovery(belief, slopes, fit.cost)
+
+
+def _cluster(
+    features: np.ndarray,
+    linked: np.ndarray,
+    count: int,
+    known_starts: list[np.ndarray],
+    rng: np.random.Generator,
+    recipe: Recipe,
+) -> Fit:
+    features = features - features.mean(axis=1, keepdims=True)
+    directions = slow_directions(features, linked, recipe.ridge)
+    slow = directions[: count + recipe.spare_directions] @ features
+    starts = spectral_starts(slow, linked, count, RESTARTS, rng, known_starts)
+    return fit_parametric(slow, linked, starts)
+
+
+def _sharpened(
+    features: np.ndarray, linked: np.ndarray, belief: np.ndarray, recipe: Recipe
+) -> np.ndarray:
+    return sharpen(features, linked, belief) if recipe.sharpens else belief
+
+
+def _recut(
+    features: np.ndarray,
+    motion: np.ndarray,
+    linked: np.ndarray,
+    belief: np.ndarray,
+    rng: np.random.Generator,
+    recipe: Recipe,
+) -> np.ndarray | None:
+    """Merge two clusters that speed may have split, and split them again without it.
+
+    Speed acts differently on soft and hard ground, so one correction can leave two soft grounds
+    sorted into slow and fast. Returns the new memberships, or None if nothing was recut.
+    """
+    members, recut = memberships(belief), np.zeros_like(belief)
+    corrected = features - slopes_within_terrains(features, motion, belief) @ motion
+    for pair in map(list, combinations(range(len(belief)), 2)):
+        rows = members[pair].any(axis=0)
+        own, halves, moved = features[:, rows], members[pair][:, rows], motion[:, rows]
+        if recut[pair].any() or not _may_be_speed(own, moved, halves):
+            continue
+        if (before := least_separation(corrected[:, rows], halves)) > _BEYOND_DOUBT:
+            continue
+        driving, follows = moved[:2], (linked & np.roll(rows, 1))[rows]
+        own = own - slopes_within_terrains(own, driving, np.ones((1, rows.sum()))) @ driving
+        again = sharpen(own, follows, _cluster(own, follows, 2, [], rng, recipe).belief)
+        is_clear = least_separation(own, memberships(again)) > _NEARLY_AS_CLEAR * before
+        if is_clear and again.mean(axis=1).min() > _LEAST_SHARE:
+            recut[np.ix_(pair, rows)] = again
+    return np.where(recut.any(axis=0), recut, members) if recut.any() else None
+
+
+def _may_be_speed(features: np.ndarray, motion: np.ndarray, halves: np.ndarray) -> bool:
+    """Whether two clusters differ in speed, and not plainly against what speed does to them."""
+    if halves.sum(axis=1).min() < 3 * LEAST_STRIDES:
+        return False
+    one, other = halves
+    faster = motion[0, one].mean() - motion[0, other].mean()
+    if separations(motion[:1], one, other, STEADY)[0] <= 1:
+        return False
+    gap = features[:, one].mean(axis=1) - features[:, other].mean(axis=1)
+    by_speed = slopes_within_terrains(features, motion, halves.astype(float))[:, 0] * faster
+    return bool(np.sum((gap - by_speed) ** 2) < _AGAINST_SPEED * np.sum(gap**2))

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..windowless.decoding import Switching
+from ..windowless.decoding import Switching, memberships
 from .records import Strides
 from .scaling import Scaling
 from .unknown import Verdict
 
-_RIDGE = 0.3
+_RIDGE = 0.1
 # A stride on a border, or a stumble, can look very like a third terrain. Heavy tails and a
 # discount keep one such stride from outvoting those around it.
 _TAILS = 4.0
@@ -52,10 +52,13 @@ class Discriminant:
 
 def sharpen(features: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """Redraw the borders with all the features, now that it is known what differs."""
-    scatter = features @ features.T
+    scatter, least = features @ features.T, belief.sum(axis=1) / 3  # no terrain may fade away
     for _ in range(4):
         evidence = Discriminant.fit(features, belief, scatter).log_evidence(features)
-        belief = Switching.from_probability(belief, linked).smooth(evidence, linked)[0]
+        sharper = Switching.from_probability(belief, linked).smooth(evidence, linked)[0]
+        if np.any(memberships(sharper).sum(axis=1) < least):
+            break
+        belief = sharper
     return belief
 
 
@@ -83,7 +86,7 @@ class Recogniser:
     @classmethod
     def fit(cls, scaling: Scaling, features: np.ndarray, belief: np.ndarray) -> "Recogniser":
         distances = np.log(held_out_distances(features, belief))
-        members = belief.argmax(axis=0) == np.arange(len(belief))[:, None]
+        members = memberships(belief)
         own = [row[member] for row, member in zip(distances, members, strict=True)]
         low, usual, high = np.array([np.quantile(row, [0.16, 0.5, 0.84]) for row in own]).T
         spreads = np.maximum((high - low) / 2, 0.1)

@@ -10,9 +10,11 @@ from ..windowless.sequences import steps
 from .features import STATISTICS
 from .records import Strides
 
-MOTIONS = ("speed", "turning", "slope")
+MOTIONS = ("speed", "turning", "turn direction", "slope")
 _CLIP = 4.0  # standard deviations: one knock must not outweigh a terrain
-_STEADY = 0.02  # in motion units, a change too small to learn a correction from
+STEADY = 0.02  # in motion units, a change that means nothing
+# Changes too small to learn a correction from. Rough ground itself jolts the heading to and fro.
+_WOBBLE = np.array([STEADY, STEADY, 0.3, STEADY])
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def slopes_between_strides(
     for lag in (1, 2):
         change = steps(motion, linked, lag)
         weights = (1 + 6 * np.sum(change**2, axis=0)) ** -1.5
-        spread += (change * weights) @ change.T + _STEADY**2 * weights.sum() * np.eye(len(motion))
+        spread += (change * weights) @ change.T + weights.sum() * np.diag(_WOBBLE**2)
         joint += (change * weights) @ steps(features, linked, lag).T
     return np.linalg.solve(spread, joint).T
 
@@ -98,11 +100,13 @@ def slopes_within_terrains(
 ) -> np.ndarray:
     """How features follow motion among the strides of each terrain."""
     within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
-    spread = within @ within.T + _STEADY**2 * belief.shape[1] * np.eye(len(motion))
+    spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE[: len(motion)] ** 2)
     return np.linalg.solve(spread, within @ features.T).T
 
 
 def _motion_units(strides: Strides, usual_speed: np.ndarray) -> np.ndarray:
     """One unit is a large change: half the speed, a turn of a quarter radian a second, or 3°."""
     speed, turn, slope = strides.motion.T.astype(float)
-    return np.array([4 * np.sqrt(speed / usual_speed), 4 * np.sqrt(abs(turn) + 0.05), 20 * slope])
+    return np.array(
+        [4 * np.sqrt(speed / usual_speed), 4 * np.sqrt(abs(turn) + 0.05), 4 * turn, 20 * slope]
+    )

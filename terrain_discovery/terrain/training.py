@@ -71,7 +71,7 @@ def train(
     def candidate(count: int) -> Candidate:
         found = discovery(count)
         corrected = features - found.slopes @ motion
-        return judge(corrected, scaling.channels(), linked, found.belief, found.cost)
+        return judge(corrected, scaling.channels(), motion, linked, found.belief, found.cost)
 
     count, candidates = _count(candidate, settings.terrains, len(usable))
     if settings.terrain_recipe == "paper":

@@ -6,6 +6,8 @@ from itertools import combinations
 import numpy as np
 
 MOST_CLUSTERS = 32
+# The paper assumes this. Samples that straddle a border are alike, but never last.
+LEAST_STAY = 0.5
 # Too few clusters can fail as well, since each then mixes several. So the search goes on a while.
 _ALWAYS_TRIED = 8
 _TRIED_PAST_THE_BEST = 3
@@ -22,7 +24,7 @@ def choose_count(holds: Callable[[int], bool], most: int) -> int:
 
 
 def least_stay(belief: np.ndarray, linked: np.ndarray) -> float:
-    """The lowest chance of staying in a cluster. The paper assumes over a half."""
+    """The lowest chance of staying in a cluster."""
     labels = belief.argmax(axis=0)
     before, after = labels[:-1][linked[1:]], labels[1:][linked[1:]]
     stays = np.bincount(before[before == after], minlength=len(belief))

@@ -7,6 +7,11 @@ import numpy as np
 from ..jit import kernel
 
 
+def memberships(belief: np.ndarray) -> np.ndarray:
+    """(clusters, samples): whether each cluster is the sample's likeliest."""
+    return belief.argmax(axis=0) == np.arange(len(belief))[:, None]
+
+
 @dataclass(frozen=True)
 class Switching:
     """A Markov chain over the clusters."""

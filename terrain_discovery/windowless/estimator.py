@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .counting import choose_count, every_pair_persists, least_stay
+from .counting import LEAST_STAY, choose_count, every_pair_persists, least_stay
 from .fitting import Fit, fit_parametric, require_every_cluster
 from .neighbors import Neighborhood, fit_neighbors
 from .separators import terms_of
@@ -89,7 +89,7 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
 
         def holds(count: int) -> bool:
             fit = fit_for(count)
-            return least_stay(fit.belief, linked) > 0.5 and every_pair_persists(
+            return least_stay(fit.belief, linked) > LEAST_STAY and every_pair_persists(
                 fit.probability, linked, freedom
             )
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 from .cost import windowless_cost
-from .decoding import Switching
+from .counting import LEAST_STAY, least_stay
+from .decoding import Switching, memberships
 from .gaussians import fit_over_time
 from .separators import fit_separator
 
@@ -52,12 +53,13 @@ def fit_parametric(
         cost = windowless_cost(probability, linked)
         fits.append(Fit(separator, gaussians, switching, probability, belief, cost, likelihood))
     fits = [fit for fit in fits if keeps_every_cluster(fit.belief)] or fits
+    fits = [fit for fit in fits if least_stay(fit.belief, linked) > LEAST_STAY] or fits
     enough = max(fit.likelihood for fit in fits) - len(points) * len(fits[0].belief)
     return min((fit for fit in fits if fit.likelihood >= enough), key=lambda fit: fit.cost)
 
 
 def keeps_every_cluster(belief: np.ndarray) -> bool:
-    return bool(np.bincount(belief.argmax(axis=0), minlength=len(belief)).all())
+    return bool(memberships(belief).any(axis=1).all())
 
 
 def require_every_cluster(belief: np.ndarray) -> None:

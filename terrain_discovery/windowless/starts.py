@@ -1,17 +1,25 @@
 """First guesses: k-means in the slow directions, with restarts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..jit import kernel
+from .decoding import memberships
 from .sequences import blur
 
 _MOST_SAMPLES = 3000
 
 
 def spectral_starts(
-    slow: np.ndarray, linked: np.ndarray, clusters: int, restarts: int, rng: np.random.Generator
+    slow: np.ndarray,
+    linked: np.ndarray,
+    clusters: int,
+    restarts: int,
+    rng: np.random.Generator,
+    known: Sequence[np.ndarray] = (),
 ) -> list[np.ndarray]:
-    """Up to three memberships (clusters, samples), which suit different shapes of cluster."""
+    """Distinct memberships (clusters, samples): the `known`, and those for three cluster shapes."""
     blurred = blur(slow, linked, rounds=1)
     blobs = k_means(blurred, clusters, restarts, rng)
 
@@ -23,8 +31,8 @@ def spectral_starts(
     pieces = k_means(blurred, min(3 * clusters, len(linked)), 1 + restarts // 4, rng)
     streaks = _merge(slow, pieces, clusters)
 
-    starts = [blobs]
-    for start in (rays, streaks):
+    starts = list(known)
+    for start in (blobs, rays, streaks):
         if not any(_is_same_split(start, other) for other in starts):
             starts.append(start)
     return starts
@@ -65,8 +73,7 @@ def k_means(
     centres = np.empty((restarts, clusters, len(points)))
     draws = rng.random((restarts, clusters, 3))
     best = centres[np.argmin([lloyd(some, *run) for run in zip(draws, centres, strict=True)])]
-    labels = np.argmax(best @ points - 0.5 * np.sum(best**2, axis=1, keepdims=True), axis=0)
-    return (labels == np.arange(clusters)[:, None]).astype(float)
+    return memberships(best @ points - 0.5 * np.sum(best**2, axis=1, keepdims=True)).astype(float)
 
 
 @kernel
