@@ -10,10 +10,12 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from operator import attrgetter
+from statistics import median_high
 from typing import NamedTuple
 
 LONGEST_STALL = 3.5  # s: Fast DDS offers a lost message again within 3 s
-_STALL_MESSAGES = 20
+OPENING = 0.5  # s: a topic's first messages can be lost to discovery, and are soon sent again
+_SLACK_MESSAGES = 3
 _SAME_CLOCK, _SAME_CLOCK_FOR = 0.02, 10.0  # s
 
 
@@ -24,32 +26,37 @@ class Message(NamedTuple):
 
 
 class Lane:
-    """One topic's waiting messages. Others wait for a lane that `sets_pace`."""
+    """One topic's waiting messages. When it stalls, the others wait for up to `patience` s."""
 
     def __init__(self, topic: str) -> None:
-        self.sets_pace = False
+        self.patience = 0.0
         self.waiting: deque[Message] = deque()
         self._topic = topic
-        self._times: deque[float] = deque(maxlen=_STALL_MESSAGES)
-        self._same_clock_until = self._received = -math.inf
+        self._intervals: deque[float] = deque([0.0], maxlen=15)
+        self._same_clock_until = self._received = self._reached = -math.inf
+        self._first_asked = math.inf
 
     def add(self, raw: bytes, sent: float, received: float) -> None:
         if abs(received - sent) < _SAME_CLOCK:
             self._same_clock_until = received + _SAME_CLOCK_FOR
         time = min(sent, received) if received < self._same_clock_until else received
         if received < self._received - _SAME_CLOCK_FOR:  # the wall clock was set back
-            self._times.clear()
-            self._received = received
-        if not self._times or time > self._times[-1]:
-            self._times.append(time)
+            self._received = self._reached = -math.inf
+        if -math.inf < self._reached < time:
+            self._intervals.append(time - self._reached)
+        self._reached = max(self._reached, time)
         self._received = max(self._received, received)
         self.waiting.append(Message(self._topic, raw, time))
 
     def horizon(self, now: float) -> float:
-        """The time up to which other lanes may go: about twenty of this one's messages ahead."""
-        if not (self.sets_pace and 0 <= now - self._received < LONGEST_STALL):
+        """The time up to which other lanes may go: a few of this one's messages ahead."""
+        if not self.patience:
             return math.inf
-        return 2 * self._times[-1] - self._times[0]
+        if 0 <= now - self._received < self.patience:
+            return self._reached + _SLACK_MESSAGES * median_high(self._intervals)
+        self._first_asked = min(self._first_asked, now)
+        unheard = self._received == -math.inf
+        return -math.inf if unheard and now - self._first_asked < OPENING else math.inf
 
 
 def release(lanes: Sequence[Lane], now: float) -> list[Message]:

@@ -11,6 +11,7 @@ from ..sensors.samples import Batch
 from ..sensors.topics import SETTINGS
 from .base import BaseNode
 from .inputs import Input, Message, message_class
+from .ordering import LONGEST_STALL
 
 # Each role's topic and type, unless the settings or a publisher say otherwise.
 USUAL_TOPICS = {
@@ -23,7 +24,8 @@ USUAL_TOPICS = {
     "mounts": ("/tf_static", "tf2_msgs/msg/TFMessage"),
 }
 _NEEDED = ("imu", "scans")
-_CUT_TOGETHER = ("imu", "joints", "currents")
+# For the topics that are cut into strides together. No label should go stale over odometry.
+_PATIENCE = {"imu": LONGEST_STALL, "joints": LONGEST_STALL, "currents": LONGEST_STALL, "odom": 0.2}
 
 
 class SensorInputs:
@@ -48,7 +50,8 @@ class SensorInputs:
                 latched=role == "mounts",
                 on_type=self._on_type,
             )
-            self.inputs[topic].lane.sets_pace = role in _CUT_TOGETHER
+            if "imu" in roles:
+                self.inputs[topic].lane.patience = _PATIENCE[role]
 
     def topics(self, role: str) -> list[str]:
         return [

@@ -1,12 +1,12 @@
 import pytest
 
-from terrain_discovery.nodes.ordering import LONGEST_STALL, Lane, release
+from terrain_discovery.nodes.ordering import LONGEST_STALL, OPENING, Lane, release
 
 
 def lanes(*pacing):
     made = [Lane("imu"), Lane("joints")]
     for lane, sets_pace in zip(made, pacing, strict=True):
-        lane.sets_pace = sets_pace
+        lane.patience = LONGEST_STALL * sets_pace
     return made
 
 
@@ -29,7 +29,22 @@ def test_a_stalled_topic_holds_the_other_back_until_it_catches_up():
     released = run(lanes(True, True), steady(0, 0, 100) + resent + steady(1, 0, 1000))
     times = [sent for _, _, sent in released]
     assert len(times) == 2000
-    assert max(max(times[:n]) - times[n] for n in range(1, 2000)) < 0.021
+    assert max(max(times[:n]) - times[n] for n in range(1, 2000)) < 0.004
+
+
+def test_a_pause_of_the_publisher_does_not_loosen_the_hold():
+    before = [
+        delivery for lane in (0, 1) for delivery in steady(lane, 0, 50) + steady(lane, 500, 505)
+    ]
+    released = run(lanes(True, True), before + steady(1, 505, 1000))
+    assert max(sent for _, _, sent in released) < 100.52
+
+
+def test_a_topics_late_first_messages_are_waited_for_briefly():
+    resent = [(100.2 + 1e-6 * n, 0, sent) for n, (_, _, sent) in enumerate(steady(0, 0, 200))]
+    assert run(lanes(True, True), resent + steady(1, 0, 200))[0][0] >= 100.2
+    alone = run(lanes(True, True), steady(1, 0, 1000))
+    assert len(alone) == 1000 and alone[0][0] == pytest.approx(100 + OPENING, abs=0.01)
 
 
 def test_a_topic_that_has_gone_quiet_is_waited_for_only_so_long():

@@ -32,7 +32,7 @@ def soak(ros, hours, retrain_laps, **parameters):
         [m for m in walk if id(m) not in outage or m[1] != "imu/data"],
         [m for m in walk if id(m) not in outage or m[1] != "joint_states"],
     ]
-    nodes = TerrainNodes(ros, terrains=3, cluster_after=120, **parameters)
+    nodes = TerrainNodes(ros, terrains=3, cluster_after=80, **parameters)
     laps, clock, strides, labelled = [], 0, 0, 0
     for lap in range(1, round(hours * 3600 / LAP) + 1):
         clock += {0: -1000, 3: 3600}.get(lap % 5, LAP)
