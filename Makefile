@@ -4,34 +4,42 @@ PYTHON ?= python3
 ifdef ROS_DISTRO
 VENV ?= .venv-$(ROS_DISTRO)
 VENV_FLAGS := --system-site-packages
-EXTRAS := sim,dask,test
 else
 VENV ?= .venv
-EXTRAS := ros,sim,dask,test
+ROS := ros,
 endif
 RUN := $(VENV)/bin/python -m
 
 .PHONY: demo live-demo test benchmarks
 
-demo: $(VENV)/installed
+demo: $(VENV)/for-demo
 	$(RUN) terrain_discovery demo --out demo_output
 
-live-demo: $(VENV)/installed
+live-demo: $(VENV)/for-live-demo
 	$(RUN) terrain_discovery.nodes.live_demo
 
-test: $(VENV)/installed
+test: $(VENV)/for-test
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
+	$(VENV)/bin/lint-imports --no-cache
 	$(RUN) mypy
-	$(RUN) pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadfile
 
-benchmarks: $(VENV)/installed
-	$(RUN) pip install --quiet --editable '.[benchmarks]'
+benchmarks: $(VENV)/for-benchmarks
 	$(RUN) benchmarks $(ONLY)
 
-$(VENV)/installed: setup.py
+$(VENV)/for-demo: EXTRAS := sim
+$(VENV)/for-live-demo: EXTRAS := $(ROS)sim
+$(VENV)/for-test: EXTRAS := $(ROS)sim,dask,test
+$(VENV)/for-benchmarks: EXTRAS := $(ROS)sim,benchmarks
+
+$(VENV)/for-%: setup.py $(VENV)/constraints.txt
+	$(RUN) pip install --quiet --constraint $(VENV)/constraints.txt --editable '.[$(EXTRAS)]'
+	touch $@
+
+# The system's packages are built for its numpy and scipy, so pip must not replace those.
+$(VENV)/constraints.txt:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 	$(RUN) pip install --quiet --upgrade pip
-	$(RUN) pip install --quiet --editable '.[$(EXTRAS)]'
-	touch $@
+	$(RUN) pip list --format freeze | sed -nE '/^(numpy|scipy)==/p' > $@

@@ -22,7 +22,9 @@ setup(
         "numpy>=1.21",
         "scipy>=1.8",
         "numba>=0.55",
-        "scikit-learn>=0.23",
+        # numba imports coverage if it is there, and fails on the one in Ubuntu 24.04.
+        'coverage>=7.6.1; python_version == "3.12"',
+        "scikit-learn>=1.0.2",
         "rosbags>=0.11",
         "charset-normalizer>=2",
         "jinja2>=3",
@@ -48,8 +50,15 @@ setup(
         ],
         "sim": ["mujoco>=3.1"],
         "dask": ["dask[distributed]"],
-        "test": ["pytest", "pytest-timeout", "ruff", "mypy"],
-        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "somoclu", "xpysom"],
+        "test": [
+            "pytest>=7",
+            "pytest-timeout",
+            "pytest-xdist",
+            "import-linter~=2.5",
+            "mypy~=2.5.0",
+            "ruff~=0.17.0",
+        ],
+        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "somoclu", "threadpoolctl", "xpysom"],
     },
     entry_points={
         "console_scripts": [

@@ -12,9 +12,7 @@ from .scenario import TICK, Command, Scenario
 try:
     import mujoco
 except ImportError as error:
-    raise InputError(
-        "Simulating needs MuJoCo. Install the sim extra: pip install 'terrain_discovery[sim]'"
-    ) from error
+    raise InputError("Simulating needs MuJoCo, the [sim] extra: pip install mujoco") from error
 
 _STEP_RATE = 300  # Hz: slower steps make hard contacts ring
 _MOST_CHANGE = np.array([0.4, 0.1, 0.04])  # of speed, turn and slope in a tick
