@@ -109,8 +109,8 @@ def choose(
         # Topics in one frame are versions of one scanner, such as raw and filtered.
         frames = {run.frame for topic in found for run in peek(topic).scans[:1]}
         if len(frames) == len(found):
-            names = ", ".join(topic.name for topic in found)
-            _log.info(f"Combining {names} into one view. Set scan_topics to change that.")
+            combined = ", ".join(topic.name for topic in found)
+            _log.info(f"Combining {combined} into one view. Set scan_topics to change that.")
             return found
     for pattern in _USUAL.get(role, ()):
         best = [topic for topic in best if re.search(pattern, topic.name)] or best
