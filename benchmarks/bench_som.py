@@ -1,6 +1,7 @@
 """The self-organizing map beside XPySom, somoclu and MiniSom, on one thread."""
 
 import time
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -54,6 +55,13 @@ def minisom(samples):
     return som.get_weights(), som.winner
 
 
+def is_usable(peer):
+    """somoclu also installs where its extension doesn't build, and then cannot train."""
+    if not find_spec(peer.__name__):
+        return False
+    return peer is not somoclu or hasattr(import_module("somoclu.train"), "wrap_train")
+
+
 def errors(samples, weights):
     """Quantization and topographic error, by one definition for every library."""
     samples, weights = samples.astype(float), np.reshape(weights, (SIDE**2, -1)).astype(float)
@@ -84,7 +92,7 @@ def run():
         return
     samples = real_scans()
     peers = [(xpysom, 3), (somoclu, 1), (minisom, 1)]
-    missing = [train.__name__ for train, _ in peers if not find_spec(train.__name__)]
+    missing = [train.__name__ for train, _ in peers if not is_usable(train)]
     with threadpool_limits(1):
         table(
             f"SOM: {SAMPLES:,} x 360, {SIDE} x {SIDE} units, {EPOCHS} epochs, one thread",
@@ -96,4 +104,4 @@ def run():
             ),
         )
     if missing:
-        print(f"\nNot installed: {', '.join(missing)}.")
+        print(f"\nNot installed, or not built: {', '.join(missing)}.")
