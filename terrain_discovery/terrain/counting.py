@@ -15,7 +15,7 @@ LEAST_STRIDES = 8
 LEAST_SEPARATION = 3.6
 # New ground shows in many sensors. A change in one is a quirk of that sensor, or of the gait.
 LEAST_BREADTH = 0.72
-_TOLD_APART = 2.5
+_TOLD_APART = 2.0
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def fit_parametric(
         fits.append(Fit(separator, gaussians, switching, probability, belief, cost, likelihood))
     fits = [fit for fit in fits if keeps_every_cluster(fit.belief)] or fits
     fits = [fit for fit in fits if least_stay(fit.belief, linked) > LEAST_STAY] or fits
-    enough = max(fit.likelihood for fit in fits) - len(points) * len(fits[0].belief)
+    enough = max(fit.likelihood for fit in fits) - 2 * len(fits[0].belief)
     return min((fit for fit in fits if fit.likelihood >= enough), key=lambda fit: fit.cost)
 
 

@@ -17,29 +17,34 @@ _SHARED_WEIGHT = 4
 @dataclass(frozen=True)
 class Gaussians:
     means: np.ndarray  # (clusters, features)
-    whiteners: np.ndarray  # (clusters, features, features): inverse Cholesky factors
+    whiteners: np.ndarray  # inverse Cholesky factors: one for each cluster, or one for all
 
     @classmethod
     def fit(cls, points: np.ndarray, probability: np.ndarray, shared: bool = False) -> "Gaussians":
         features = len(points)
         sizes = probability.sum(axis=1) + 1e-9
         means = probability @ points.T / sizes[:, None]
-        scatters = np.array([(points * weights) @ points.T for weights in probability])
-        scatters -= np.einsum("k,ki,kj->kij", sizes, means, means)
-        pooled = scatters.sum(axis=0) / sizes.sum()
-        pooled += 1e-6 * (np.trace(pooled) + np.mean(means**2) + 1e-6) * np.eye(features)
-        own, lean = float(not shared), _SHARED_WEIGHT * features
-        covariances = (own * scatters + lean * pooled) / (own * sizes + lean)[:, None, None]
+        between = np.einsum("k,ki,kj->kij", sizes, means, means)
+        total = points @ points.T / sizes.sum()
+        floor = 1e-6 * (np.trace(total) + 1e-6) * np.eye(features)
+        covariances = (total - between.sum(axis=0) / sizes.sum() + floor)[None]
+        if not shared:
+            scatters = (
+                np.array([(points * weights) @ points.T for weights in probability]) - between
+            )
+            lean = _SHARED_WEIGHT * features
+            covariances = (scatters + lean * covariances) / (sizes + lean)[:, None, None]
         return cls(means, np.linalg.inv(np.linalg.cholesky(covariances)))
 
     def log_evidence(self, points: np.ndarray) -> np.ndarray:
         """Log densities (clusters, samples), up to a constant."""
-        evidence = np.empty((len(self.means), points.shape[1]))
-        for row, mean, whitener in zip(evidence, self.means, self.whiteners, strict=True):
-            white = whitener @ points
-            white -= (whitener @ mean)[:, None]
-            row[:] = np.log(np.diag(whitener)).sum() - 0.5 * np.einsum("ft,ft->t", white, white)
-        return evidence
+        rows = []
+        groups = self.means.reshape(len(self.whiteners), -1, len(points))
+        for whitener, means in zip(self.whiteners, groups, strict=True):
+            white, centres = whitener @ points, means @ whitener.T
+            peaks = np.log(np.diag(whitener)).sum() - 0.5 * np.sum(centres**2, 1, keepdims=True)
+            rows.append(centres @ white + peaks - 0.5 * np.einsum("ft,ft->t", white, white))
+        return np.vstack(rows)
 
 
 def fit_over_time(

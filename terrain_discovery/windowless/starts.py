@@ -6,6 +6,7 @@ import numpy as np
 
 from ..jit import kernel
 from .decoding import memberships
+from .gaussians import fit_over_time
 from .sequences import blur
 
 _MOST_SAMPLES = 3000
@@ -29,7 +30,7 @@ def spectral_starts(
 
     # Drift draws clusters out side by side, and k-means alone would cut across them.
     pieces = k_means(blurred, min(3 * clusters, len(linked)), 1 + restarts // 4, rng)
-    streaks = _merge(slow, pieces, clusters)
+    streaks = _merge(slow, fit_over_time(slow, linked, pieces, shared=True, rounds=3)[2], clusters)
 
     starts = list(known)
     for start in (blobs, rays, streaks):

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.scoring import accuracy
+from support.walks import THREE, strides_and_truth
+
+from terrain_discovery.config import TerrainSettings
+from terrain_discovery.errors import InputError
+from terrain_discovery.terrain.records import Reason, Strides
+from terrain_discovery.terrain.scaling import slopes_between_strides
+from terrain_discovery.terrain.training import train
+from terrain_discovery.terrain.truth import majority_names
+from terrain_discovery.windowless.sequences import links
+
+
+def named_model(previous=None, **scenario):
+    strides, truth = strides_and_truth(**scenario)
+    model = train(strides, TerrainSettings(), previous).model
+    return model, majority_names(truth, model.label(strides).terrain)
+
+
+@pytest.mark.parametrize(
+    "nuisance",
+    [
+        {},
+        {"speed_change": 0.2, "stops": 2},
+        {"slope": 0.08},
+        {"bends": 0.3},
+        {"battery_sag": 0.2},
+        {"imu_drift": 0.5},
+        {"visit": (3, 3)},
+        {"rate": 25},
+    ],
+    ids=str,
+)
+def test_only_terrain_becomes_a_terrain(nuisance):
+    strides, truth = strides_and_truth(seed=71, **nuisance)
+    model = train(strides, TerrainSettings()).model
+    labels = model.label(strides)
+    assert len(model.ids) == 3
+    assert accuracy(truth, labels.terrain) > 0.95
+    assert np.mean(labels.terrain[truth != ""] >= 0) > 0.9
+
+
+def test_one_ground_is_one_terrain_and_asking_for_more_raises_a_doubt():
+    strides, _ = strides_and_truth(seed=72, grounds=("grass",), speed_change=0.16)
+    assert train(strides, TerrainSettings()).summary["terrains"] == 1
+    assert train(strides, TerrainSettings(terrains=2)).summary["doubts"]
+
+
+def test_a_bag_for_each_terrain_works_and_is_reported():
+    bags = [strides_and_truth(seed=73, grounds=(ground,), duration=50) for ground in THREE]
+    strides = Strides.concatenate(
+        [replace(part, recording=part.recording + n) for n, (part, _) in enumerate(bags)]
+    )
+    training = train(strides, TerrainSettings())
+    truth = np.concatenate([truth for _, truth in bags])
+    assert accuracy(truth, training.model.label(strides).terrain) > 0.99
+    assert training.summary["predicted_alone"]["recording"] > 0.99
+    assert any("recording alone" in doubt for doubt in training.summary["doubts"])
+
+
+def test_speed_is_corrected_without_the_terrain_that_goes_with_it():
+    rng = np.random.default_rng(0)
+    terrain = np.arange(4000) // 20 % 2
+    speed = (2 * terrain + rng.normal(0, 0.1, 4000))[None] * np.eye(4)[:, :1]
+    features = np.array([speed[0], 3.0 * terrain]) + rng.normal(0, 0.1, (2, 4000))
+    slopes = slopes_between_strides(features, speed, links([4000]))[:, 0]
+    np.testing.assert_allclose(slopes, [1, 0], atol=0.3)  # a plain regression gives 1 and 1.5
+
+
+def test_seeds_agree_on_the_terrains_and_their_ids():
+    strides, _ = strides_and_truth(seed=71)
+    one, same, other = (
+        train(strides, TerrainSettings(terrains=3, seed=seed)).model.label(strides)
+        for seed in (0, 0, 1)
+    )
+    np.testing.assert_array_equal(one.confidence, same.confidence)
+    assert np.mean(one.terrain == other.terrain) > 0.99
+
+
+def test_a_dead_sensor_ranks_last():
+    strides, _ = strides_and_truth(seed=71)
+    strides.statistics[:, 2] = np.random.default_rng(0).normal(size=strides.statistics[:, 2].shape)
+    ranking = train(strides, TerrainSettings(terrains=3)).summary["channel_ranking"]
+    assert len(ranking) == 12 and ranking[-1]["channel"] == "gyro_z"
+
+
+def test_ids_and_names_outlast_retraining_even_for_ground_not_crossed_again():
+    first, names = named_model(seed=71)
+    first = first.renamed(names)
+    second, found = named_model(first, seed=74, grounds=("snow", "ice", "grass"))
+    kept = {terrain: name for terrain, name in names.items() if name != "linoleum"}
+    assert found == {**kept, 3: "ice"}
+    assert second.names == names
+
+    strides, truth = strides_and_truth(seed=71)
+    assert majority_names(truth, second.label(strides).terrain) == names
+
+
+def test_retraining_at_other_speeds_keeps_the_ids():
+    first, names = named_model(seed=71)
+    second, found = named_model(first, seed=71, speed_change=0.2, stops=2)
+    assert found == names and len(second.ids) == 3
+
+
+def test_the_papers_recipe_judges_each_stride_alone():
+    strides, truth = strides_and_truth(seed=71)
+    model = train(strides, TerrainSettings(terrains=3, terrain_recipe="paper")).model
+    labels = model.label(strides).terrain
+    assert model.project(strides[strides.usable]).shape[1] == 2
+    assert accuracy(truth, labels) > 0.7
+    np.testing.assert_array_equal(model.label(strides[::-1]).terrain[::-1], labels)
+
+
+def test_too_little_to_learn_from():
+    strides, _ = strides_and_truth(seed=71)
+    with pytest.raises(InputError, match="at least 40 usable strides"):
+        train(strides[:30], TerrainSettings(terrains=5))
+    with pytest.raises(InputError, match="follow one another"):
+        train(strides[::2], TerrainSettings())
+    with pytest.raises(InputError, match="there are 0"):
+        train(replace(strides, reason=strides.reason * 0 + Reason.STOPPED), TerrainSettings())
+    with pytest.raises(InputError, match="No sensor changes"):
+        train(replace(strides, statistics=np.ones_like(strides.statistics)), TerrainSettings())
