@@ -32,6 +32,18 @@ def python(*arguments):
     return done.stdout
 
 
+def measured(*arguments):
+    """What a Python process printed, its seconds, and the peak megabytes of its largest part."""
+    watcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run([sys.executable, *sys.argv[1:]], check=True); "
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    printed, _, figures = python("-c", watcher, *arguments).rstrip().rpartition("\n")
+    seconds, kilobytes = map(float, figures.split())
+    return printed, seconds, kilobytes / 1024
+
+
 def command(*arguments):
     return python("-m", "terrain_discovery", *arguments)
 
