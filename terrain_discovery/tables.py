@@ -18,7 +18,7 @@ from .storage import atomic_file
 MAX_CSV_BYTES = 64 * 2**20
 _HEADER_WITHIN_ROWS = 50
 # A whole part, plain or in groups of three, then a fraction and an exponent.
-_NUMBER = r"[+-]?(\d*|\d{1,3}([ '_GROUP]\d{3})+)([POINT]\d*)?(e[+-]?\d+)?"
+_NUMBER = r"[+-]?(\d*|\d{1,3}([ '_GROUP])\d{3}(\2\d{3})*)([POINT]\d*)?(e[+-]?\d+)?"
 _WITH_POINT = re.compile(_NUMBER.replace("GROUP", ",").replace("POINT", "."), re.IGNORECASE)
 _WITH_COMMA = re.compile(_NUMBER.replace("GROUP", ".").replace("POINT", ","), re.IGNORECASE)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -96,7 +96,7 @@ def read_csv(path: Path, *headers: Sequence[str]) -> Table:
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in row]
+        cells = [" ".join(unicodedata.normalize("NFKC", cell).split()) for cell in row]
         if any(cells):
             yield reader.line_num, cells
 
@@ -108,7 +108,8 @@ def _table(
         raise InputError(f"{path} has two columns of the same name. Remove one.")
     table = Table(path, {name: [] for name in header}, [])
     for line, cells in rows:
-        if cells[0].startswith("#") or [cell.casefold() for cell in cells] == found:
+        is_comment = cells[0].startswith("# ")  # with the space: #VALUE! is a broken cell
+        if is_comment or [cell.casefold() for cell in cells] == found:
             continue
         table.lines.append(line)
         if any(cells[len(found) :]):

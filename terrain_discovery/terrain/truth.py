@@ -25,7 +25,7 @@ class Spans:
         table = read_csv(path, ("start", "end", "terrain"))
         start, end = table.numbers("start", "end")
         # "Grass" and "grass" are one ground, under its most used spelling.
-        typed = table.columns["terrain"]
+        typed = [name.rstrip(".") for name in table.columns["terrain"]]
         spelling = {name.casefold(): name for name, _ in reversed(Counter(typed).most_common())}
         names = [spelling[name.casefold()] for name in typed]
         kept: list[int] = []
