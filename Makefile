@@ -23,7 +23,7 @@ test: $(VENV)/for-test
 	$(RUN) ruff format --check .
 	$(VENV)/bin/lint-imports --no-cache
 	$(RUN) mypy
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 3 --dist loadfile
 
 benchmarks: $(VENV)/for-benchmarks
 	$(RUN) benchmarks $(ONLY)
