@@ -10,7 +10,9 @@ BAND_STARTS = (1, 3, 5, 8, 12, 18, 27, 40, 60)
 BANDS = tuple(f"band_{start}" for start in BAND_STARTS)
 # The correlation with the channels 1, 2 and 3 further on: every pair, in a stream of six.
 CORRELATIONS = ("correlation_1", "correlation_2", "correlation_3")
-STATISTICS = (*BANDS, "mean", "spread", "kurtosis", *CORRELATIONS)
+STATISTICS = (*BANDS, "mean", "spread", "kurtosis", *CORRELATIONS, "sampling_phase")
+# With fewer samples a stride, it matters where between two of them each footfall lands.
+_COARSE = 32
 _TINY = 1e-20
 
 
@@ -56,6 +58,8 @@ def _describe_strides(
         _resample(room, count, begin / period, finish / period, waveforms[stride])
         _centre_and_measure(room, count, statistics[stride])
         _band_energies(room, count, statistics[stride])
+        for channel in range(len(room) if count < _COARSE else 0):
+            statistics[stride, channel, -1] = 2 * np.pi * begin * (count - 1) / (finish - begin)
 
 
 @kernel

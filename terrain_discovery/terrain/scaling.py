@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..windowless.sequences import steps
 from .features import STATISTICS
+from .layout import WINDOWS
 from .records import Strides
 
 MOTIONS = ("speed", "turning", "turn direction", "slope")
@@ -27,6 +28,7 @@ class Scaling:
     usual_speed: np.ndarray
     motion_range: np.ndarray  # (lowest, usual, highest) × MOTIONS: corrections never extrapolate
     slopes: np.ndarray  # (features, MOTIONS)
+    aliasing: np.ndarray  # (features, 3): by the sampling phase's cosine and sine, and a constant
 
     @classmethod
     def fit(cls, strides: Strides, statistics: Sequence[str]) -> "Scaling":
@@ -49,14 +51,26 @@ class Scaling:
             [pick(known, axis=1) for pick in (np.nanmin, np.nanmean, np.nanmax)]
         )
         slopes = np.zeros((varies.sum(), len(MOTIONS)))
-        return cls(
-            columns[varies], centre[varies], scale[varies], usual_speed, motion_range, slopes
+        scaling = cls(
+            columns[varies],
+            centre[varies],
+            scale[varies],
+            usual_speed,
+            motion_range,
+            slopes,
+            aliasing=np.zeros((varies.sum(), 3)),
         )
+        phase = _sampling_phase(strides)
+        spread = phase @ phase.T + len(strides) * np.diag([0.01, 0.01, 1e-6])
+        aliasing = np.linalg.solve(spread, phase @ scaling.features(strides).T).T
+        return replace(scaling, aliasing=aliasing)
 
     def features(self, strides: Strides) -> np.ndarray:
         table = strides.statistics.reshape(len(strides), -1)[:, self.columns]
         standard = np.clip((table - self.centre) / self.scale, -_CLIP, _CLIP).T
-        return np.where(np.isnan(standard), 0, standard) - self.slopes @ self.motion(strides)
+        standard = np.where(np.isnan(standard), 0, standard)
+        standard -= self.aliasing @ _sampling_phase(strides)
+        return standard - self.slopes @ self.motion(strides)
 
     def motion(self, strides: Strides) -> np.ndarray:
         """(MOTIONS, strides), with 0 for the usual and the unknown."""
@@ -102,6 +116,16 @@ def slopes_within_terrains(
     within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
     spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE[: len(motion)] ** 2)
     return np.linalg.solve(spread, within @ features.T).T
+
+
+def _sampling_phase(strides: Strides) -> np.ndarray:
+    """A gait that keeps time with a slow sensor aliases the same way until the next stop.
+
+    All zeros where that cannot happen: for a fast sensor, and for fixed windows.
+    """
+    angle = strides.statistics[:, 0, STATISTICS.index("sampling_phase")].astype(float)
+    is_known = np.isfinite(angle) & (strides.layout.gait != WINDOWS)
+    return np.where(is_known, [np.cos(angle), np.sin(angle), np.ones_like(angle)], 0)
 
 
 def _motion_units(strides: Strides, usual_speed: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def with_unknown_ground(known: Switching) -> Switching:
     rates = np.block(
         [
             [known.rates * (1 - _ENTERING), np.full((len(known.shares), 1), _ENTERING)],
-            [known.shares * _LEAVING, 1 - _LEAVING],
+            [known.shares * _LEAVING, np.array([1 - _LEAVING])],
         ]
     )
     shares = np.append(known.shares, _ENTERING / _LEAVING)

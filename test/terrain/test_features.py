@@ -8,7 +8,7 @@ BANDS = slice(len(BAND_STARTS))
 
 def one_stride(stamps, values):
     waveforms, statistics = describe(stamps, values, np.array([0.0]), np.array([1.0]))
-    return waveforms[0], statistics[0]
+    return waveforms[0], statistics[0, :, :-1]
 
 
 def noise(rate, seed=0):
@@ -68,3 +68,10 @@ def test_flat_channels_and_empty_strides():
     assert np.isnan(statistics[:, BANDS]).all()
     assert statistics[0, STATISTICS.index("spread")] == 0
     assert all(np.isnan(part).all() for part in one_stride(np.array([0.5, 3]), np.ones((2, 2))))
+
+
+def test_the_sampling_phase_is_kept_for_slow_sensors_only():
+    for rate, expected in ((20, np.pi / 2), (100, np.nan)):
+        stamps, values = noise(rate)
+        statistics = describe(stamps + 0.25 / rate, values, np.array([0.0]), np.array([1.0]))[1]
+        np.testing.assert_allclose(statistics[0, :, STATISTICS.index("sampling_phase")], expected)

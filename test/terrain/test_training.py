@@ -31,6 +31,7 @@ def named_model(previous=None, **scenario):
         {"imu_drift": 0.5},
         {"visit": (3, 3)},
         {"rate": 25},
+        {"rate": 25, "stops": 3, "duration": 300},
     ],
     ids=str,
 )
