@@ -21,7 +21,7 @@ setup(
     install_requires=[
         "numpy>=1.21",
         "scipy>=1.8",
-        "numba>=0.55",
+        "numba>=0.55,!=0.58.0",  # that one accepts numpy 1.21, then fails to import with it
         # numba imports coverage if it is there, and fails on the one in Ubuntu 24.04.
         'coverage>=7.6.1; python_version == "3.12"',
         "scikit-learn>=1.0.2",
