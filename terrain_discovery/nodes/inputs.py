@@ -19,7 +19,7 @@ from rclpy.subscription import Subscription
 
 from ..errors import InputError
 from .diagnostics import ERROR, OK, WARN, Diagnostics
-from .ordering import Lane, Message, release
+from .ordering import Lane, Merger, Message
 
 QUEUE_DEPTH = 5000
 
@@ -141,6 +141,7 @@ class Inputs:
         self._node = node
         self._diagnostics = diagnostics
         self._inputs: list[Input] = []
+        self._merger = Merger()
         self._wait_set: Any = None
         self._wait_set_size = 0
 
@@ -159,6 +160,7 @@ class Inputs:
         except (RuntimeError, ValueError) as error:
             raise InputError(f"{topic!r} is not a valid topic name: {error}") from error
         self._inputs.append(source)
+        self._merger.lanes.append(source.lane)
         # Settings for a custom message don't fit the usual type. Its publisher will name its own.
         with suppress(InputError):
             source.adopt(message_type)
@@ -184,7 +186,7 @@ class Inputs:
         # Only a round that finds nothing proves that no earlier message was left behind.
         while count < QUEUE_DEPTH and (taken := sum(source.take() for source in self._inputs)):
             count += taken
-        return release([source.lane for source in self._inputs], time.time())
+        return self._merger.release(time.time())
 
     def review(self) -> None:
         for source in self._inputs:

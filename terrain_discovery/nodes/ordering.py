@@ -5,17 +5,15 @@ fast replay the other topics run seconds of message time ahead meanwhile, which 
 gap. So they are held back until the stalled topic catches up, or has evidently gone quiet.
 """
 
-import heapq
 import math
 from collections import deque
-from collections.abc import Sequence
-from operator import attrgetter
 from statistics import median_high
 from typing import NamedTuple
 
 LONGEST_STALL = 3.5  # s: Fast DDS offers a lost message again within 3 s
 OPENING = 0.5  # s: a topic's first messages can be lost to discovery, and are soon sent again
 _SLACK_MESSAGES = 3
+_OVERRUN_MESSAGES = 24  # may pass the horizon, so that the tail of a burst is never held
 _SAME_CLOCK, _SAME_CLOCK_FOR = 0.02, 10.0  # s
 
 
@@ -39,6 +37,8 @@ class Lane:
     def add(self, raw: bytes, sent: float, received: float) -> None:
         if abs(received - sent) < _SAME_CLOCK:
             self._same_clock_until = received + _SAME_CLOCK_FOR
+        elif self._same_clock_until == -math.inf and 0 < received - sent < OPENING:
+            self._same_clock_until = received + OPENING  # first messages come late on any clock
         time = min(sent, received) if received < self._same_clock_until else received
         if received < self._received - _SAME_CLOCK_FOR:  # the wall clock was set back
             self._received = self._reached = -math.inf
@@ -59,15 +59,27 @@ class Lane:
         return -math.inf if unheard and now - self._first_asked < OPENING else math.inf
 
 
-def release(lanes: Sequence[Lane], now: float) -> list[Message]:
-    """The messages that need wait no longer, oldest first. Each topic keeps its own order."""
-    if not (busy := [lane.waiting for lane in lanes if lane.waiting]):
-        return []
-    horizon = min(lane.horizon(now) for lane in lanes)
-    ready: list[list[Message]] = []
-    for waiting in busy:
-        ready.append([])
-        # A time in the future is from before the wall clock was set back.
-        while waiting and not horizon < waiting[0].time <= now:
-            ready[-1].append(waiting.popleft())
-    return ready[0] if len(ready) == 1 else list(heapq.merge(*ready, key=attrgetter("time")))
+class Merger:
+    def __init__(self) -> None:
+        self.lanes: list[Lane] = []
+        self._released = deque([-math.inf] * _OVERRUN_MESSAGES, maxlen=_OVERRUN_MESSAGES)
+
+    def release(self, now: float) -> list[Message]:
+        """The messages that need wait no longer, oldest first. Each topic keeps its own order."""
+        if not (busy := [lane for lane in self.lanes if lane.waiting]):
+            return []
+        horizon, ready = min(lane.horizon(now) for lane in self.lanes), []
+
+        def is_beyond(time: float) -> bool:
+            return horizon < time <= now  # a future time is from before the clock was set back
+
+        while busy and not is_beyond(self._released[0]):
+            lane = min(busy, key=lambda lane: lane.waiting[0].time)
+            # No result waits for a minor topic, and a slow one would overrun by seconds.
+            held = lane.patience < LONGEST_STALL and is_beyond(lane.waiting[0].time)
+            if not held:
+                ready.append(lane.waiting.popleft())
+                self._released.append(ready[-1].time)
+            if held or not lane.waiting:
+                busy.remove(lane)
+        return ready

@@ -104,8 +104,8 @@ def test_a_quiet_sensor_withdraws_the_label_until_it_is_back(ros, terrain_model,
     nodes = TerrainNodes(ros, model_path=terrain_model)
     ros.replay(between(walking, 0, 15), FAST)
     nodes.wait_for_stride(walking[0][0] + 15)
-    wait_until(lambda: len(nodes.labels) > len(nodes.results), "a label with no stride")
-    assert nodes.labels[-1] == -1 and max(nodes.labels) >= 0
+    wait_until(lambda: nodes.labels[-1] == -1, "the label to be withdrawn")
+    assert len(nodes.labels) > len(nodes.results) and max(nodes.labels) >= 0
     ros.diagnostic("feature_node: imu/data", "silent")
 
     ros.replay([m for m in between(walking, 15, 25) if m[1] != "imu/data"], FAST)
