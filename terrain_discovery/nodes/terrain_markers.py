@@ -57,7 +57,7 @@ class TerrainMarkers:
             rows[:, :2] = _PLOT_CENTRE + 0.9 * _PLOT_REACH * unit
         corners = _PLOT_CENTRE + _PLOT_REACH * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
         outline = [point(*corners[corner]) for corner in (0, 1, 2, 3, 0)]
-        halves = [point(*corners[corner], -0.02) for corner in (0, 1, 2, 2, 3, 0)]
+        halves = [point(x, y, -0.02) for x, y in corners[[0, 1, 2, 2, 3, 0]]]
         card = marker("plot card", Marker.TRIANGLE_LIST, frame, 1.0, points=halves)
         card.color = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
         x, y = _PLOT_CENTRE
