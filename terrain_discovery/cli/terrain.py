@@ -11,6 +11,7 @@ import numpy as np
 
 from ..config import Config
 from ..errors import InputError
+from ..model_file import ModelFile
 from ..record_buffer import is_saved_buffer
 from ..report import reporting
 from ..sensors.bag import recording_names
@@ -47,7 +48,7 @@ def discover(arguments: Namespace, config: Config) -> None:
     if truth is not None:
         summary["truth"] = score(truth, labels.terrain)
 
-    training.model.save(arguments.out / "terrain_model.npz")
+    ModelFile(arguments.out / "terrain_model.npz", TerrainModel.load).save(training.model)
     _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
     _write_map(arguments.out / "terrain_map.csv", arguments.bags, training.model, strides, labels)
     write_json(arguments.out / "summary.json", summary)

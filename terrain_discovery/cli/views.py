@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..config import Config
+from ..model_file import ModelFile
 from ..report import reporting
 from ..sensors.bag import recording_names
 from ..storage import write_json
@@ -25,7 +26,7 @@ def learn(arguments: Namespace, config: Config) -> None:
     truth = arguments.truth and read_truth(arguments.truth)
     findings = _learn(arguments.bags, replace(config, views=settings), arguments.terrain_model)
     summary, out = findings.summary, arguments.out
-    findings.model.save(out / "view_model.npz")
+    ModelFile(out / "view_model.npz", ViewModel.load).save(findings.model)
     findings.model.write_graphml(out / "graph.graphml")
     _write_views(out / "views.csv", findings.scans, findings.recordings)
     try:

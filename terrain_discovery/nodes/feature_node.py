@@ -2,13 +2,13 @@
 
 from ..config import NodeSettings, SensorSettings, StrideSettings
 from ..errors import InputError
+from ..model_file import ModelFile, resolve_model_path
 from ..sensors.timeline import ROLES
 from ..terrain.model import TerrainModel
 from ..terrain.strides import StrideCutter, warm_up
 from .base import RESULT_DEPTH, BaseNode
 from .diagnostics import ERROR, OK, WARN
 from .inputs import Message
-from .model_file import ModelFile, resolve_model_path
 from .sensor_inputs import SensorInputs
 from .stride_messages import FEATURES_TOPIC, TERRAIN_MODEL, StrideMessage, stride_message
 

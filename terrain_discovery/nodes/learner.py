@@ -7,10 +7,10 @@ from typing import Any
 
 from ..config import NodeSettings
 from ..errors import InputError
+from ..model_file import ModelFile, resolve_model_path
 from ..record_buffer import RecordBuffer
 from .base import BaseNode
 from .diagnostics import ERROR, OK, WARN
-from .model_file import ModelFile, resolve_model_path
 from .worker import Worker
 
 

@@ -116,7 +116,7 @@ def _recut(
         again = sharpen(own, follows, _cluster(own, follows, 2, [], rng, recipe).belief)
         is_clear = least_separation(own, memberships(again)) > _NEARLY_AS_CLEAR * before
         if is_clear and again.mean(axis=1).min() > _LEAST_SHARE:
-            recut[np.ix_(pair, rows)] = again
+            recut[pair[0], rows], recut[pair[1], rows] = again
     return np.where(recut.any(axis=0), recut, members) if recut.any() else None
 
 

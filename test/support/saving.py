@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from terrain_discovery import record_buffer
-from terrain_discovery.nodes.model_file import ModelFile
+from terrain_discovery.model_file import ModelFile
 from terrain_discovery.storage import open_archive, save_archive
 
 

@@ -1,12 +1,12 @@
-"""A node's model on disk, and the one that it replaced."""
+"""A model on disk, and the one that it replaced."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..storage import atomic_file
+from .errors import InputError
+from .storage import atomic_file
 
 
 def resolve_model_path(model_path: str, namespace: str, default_name: str) -> Path:

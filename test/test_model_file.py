@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.saving import Numbered, kills_survived
 
-from terrain_discovery.nodes.model_file import ModelFile, resolve_model_path
+from terrain_discovery.model_file import ModelFile, resolve_model_path
 
 
 @pytest.fixture
