@@ -29,8 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def discover(arguments: Namespace, config: Config) -> None:
-    given = {name: getattr(arguments, name) for name in ("terrains", "seed")}
-    settings = replace(config.terrain, **{k: v for k, v in given.items() if v is not None})
+    settings = config.terrain.overridden(vars(arguments))
     spans = Spans.read(arguments.truth) if arguments.truth else None
     previous = TerrainModel.load(arguments.previous) if arguments.previous else None
     strides = _read(arguments.bags, config, previous.layout if previous else None)

@@ -21,8 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def learn(arguments: Namespace, config: Config) -> None:
-    given = {name: getattr(arguments, name) for name in ("views", "seed")}
-    settings = replace(config.views, **{k: v for k, v in given.items() if v is not None})
+    settings = config.views.overridden(vars(arguments))
     truth = arguments.truth and read_truth(arguments.truth)
     findings = _learn(arguments.bags, replace(config, views=settings), arguments.terrain_model)
     summary, out = findings.summary, arguments.out

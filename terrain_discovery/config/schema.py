@@ -51,6 +51,11 @@ class Settings:
         """Make the group from those of the values that belong to it."""
         return cls(**{name: values[name] for name in cls.names() if name in values})
 
+    def overridden(self: Group, values: Mapping[str, Any]) -> Group:
+        """With those of the values that belong to it and are not None, such as a command's."""
+        given = {name: value for name, value in values.items() if value is not None}
+        return self.pick({**vars(self), **given})
+
 
 def _checked(declared: Field, value: Any) -> Any:
     if get_origin(declared.type) is not tuple:
