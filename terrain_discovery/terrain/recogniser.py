@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..windowless.decoding import Switching, memberships
+from ..windowless.sequences import blur
 from .records import Strides
 from .scaling import Scaling
 from .unknown import Verdict
@@ -53,8 +54,10 @@ class Discriminant:
 def sharpen(features: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """Redraw the borders with all the features, now that it is known what differs."""
     scatter, least = features @ features.T, belief.sum(axis=1) / 3  # no terrain may fade away
-    for _ in range(4):
-        evidence = Discriminant.fit(features, belief, scatter).log_evidence(features)
+    # At first a stride on a border counts for both sides, or one terrain would claim all borders.
+    for rounds in (1, 1, 0, 0):
+        discriminant = Discriminant.fit(features, blur(belief, linked, rounds), scatter)
+        evidence = discriminant.log_evidence(features)
         sharper = Switching.from_probability(belief, linked).smooth(evidence, linked)[0]
         if np.any(memberships(sharper).sum(axis=1) < least):
             break
