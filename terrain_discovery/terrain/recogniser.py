@@ -55,7 +55,9 @@ def sharpen(features: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> np.
     """Redraw the borders with all the features, now that it is known what differs."""
     scatter, least = features @ features.T, belief.sum(axis=1) / 3  # no terrain may fade away
     # At first a stride on a border counts for both sides, or one terrain would claim all borders.
-    for rounds in (1, 1, 0, 0):
+    # But where visits are very short, most strides are on a border.
+    blurs = int(np.mean(np.diff(belief.argmax(axis=0)) != 0) < 0.25)
+    for rounds in (blurs, blurs, 0, 0):
         discriminant = Discriminant.fit(features, blur(belief, linked, rounds), scatter)
         evidence = discriminant.log_evidence(features)
         sharper = Switching.from_probability(belief, linked).smooth(evidence, linked)[0]

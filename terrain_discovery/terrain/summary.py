@@ -105,8 +105,9 @@ def _doubts(chosen: Candidate | None, predictability: dict[str, float]) -> list[
     doubts = []
     if chosen.least_separation <= LEAST_SEPARATION:
         doubts.append(
-            f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart, "
-            f"where distinct grounds lie over {LEAST_SEPARATION}. They may be one ground."
+            f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart "
+            f"allowing for turning and slope, and distinct grounds lie over {LEAST_SEPARATION}. "
+            "They may be one ground."
         )
     elif chosen.least_breadth <= LEAST_BREADTH:
         doubts.append("Two of the terrains differ in few sensors. They may be one ground.")
