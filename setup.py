@@ -58,7 +58,7 @@ setup(
             "mypy~=2.5.0",
             "ruff~=0.17.0",
         ],
-        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "somoclu", "threadpoolctl", "xpysom"],
+        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "threadpoolctl", "xpysom"],
     },
     entry_points={
         "console_scripts": [
