@@ -33,7 +33,7 @@ def run(module: str, class_name: str) -> int:
         _start_ros(rclpy)
         node = getattr(import_module(f".{module}", __package__), class_name)()
     except ModuleNotFoundError as error:
-        print(f"error: {error}. Source ROS 2, or see Installing in the README.", file=sys.stderr)
+        print(f"error: {error}. Source ROS 2, or see docs/install.md.", file=sys.stderr)
         return 1
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
