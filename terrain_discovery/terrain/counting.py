@@ -15,7 +15,8 @@ LEAST_STRIDES = 8
 LEAST_SEPARATION = 3.6
 # New ground shows in many sensors. A change in one is a quirk of that sensor, or of the gait.
 LEAST_BREADTH = 0.72
-_TOLD_APART = 2.0
+_HARMLESS = 1.6  # spreads by which the driving may differ between two terrains
+_FEW_VISITS = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Candidate:
     least_breadth: float
     holds: bool
 
+    @property
+    def is_near_miss(self) -> bool:
+        lasts = self.least_stay > LEAST_STAY and self.least_breadth > LEAST_BREADTH
+        return lasts and self.least_separation > 0.9 * LEAST_SEPARATION
+
 
 def judge(
     features: np.ndarray,
@@ -42,19 +48,19 @@ def judge(
     """`channels` gives the channel of each feature."""
     members = memberships(belief)
     fewest, stay = int(members.sum(axis=1).min()), least_stay(belief, linked)
-    separation = least_separation(features, members, route=motion[1:])
+    separation = least_separation(features, members, motion)
     breadth = _least_breadth(features, channels, members) if separation else 0.0
     holds = stay > LEAST_STAY and separation > LEAST_SEPARATION and breadth > LEAST_BREADTH
     return Candidate(len(belief), cost / len(linked), fewest, stay, separation, breadth, holds)
 
 
 def least_separation(
-    features: np.ndarray, members: np.ndarray, route: np.ndarray | None = None
+    features: np.ndarray, members: np.ndarray, motion: np.ndarray | None = None
 ) -> float:
     """The gap between the closest two terrains, in their own spreads, on held-out strides.
 
-    One ground feels different on a bend or a slope. So a gap counts for a third where the rows of
-    `route` alone tell the two apart.
+    One ground feels different on a bend, on a slope or at another speed. So a gap counts for less,
+    the better that `motion` alone tells the two apart.
     """
     if members.sum(axis=1).min() < LEAST_STRIDES:
         return 0.0
@@ -62,9 +68,15 @@ def least_separation(
     for one, other in combinations(range(len(members)), 2):
         pair = members[one], members[other]
         gap = separations(distances[[other]] - distances[[one]], *pair, floor=1e-6)[0]
-        by_route = route is not None and separations(route, *pair, STEADY).max() > _TOLD_APART
-        gaps.append(gap / 3 if by_route else gap)
+        gaps.append(gap if motion is None else gap / _discount(motion, *pair))
     return float(min(gaps))
+
+
+def _discount(motion: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    apart = separations(motion, one, other, STEADY)
+    # A speed that comes back with every one of many visits is a driver's answer to the ground.
+    visits = min(np.sum(np.diff(member, prepend=False) & member) for member in (one, other))
+    return 1 + max(0.0, apart[0 if visits < _FEW_VISITS else 1 :].max() - _HARMLESS)
 
 
 def separations(rows: np.ndarray, one: np.ndarray, other: np.ndarray, floor: float) -> np.ndarray:

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..windowless.decoding import memberships
 from .model import TerrainModel
 from .records import Strides
 
 _EXAMPLES = 80
-_SAME_GROUND = 0.35
+# Shares of a cluster that the previous model gives one terrain.
+_SAME_GROUND = 0.6
+_CROSSED = 0.15
 
 
 def pick_examples(strides: Strides, terrains: np.ndarray) -> Strides:
@@ -21,27 +24,20 @@ def pick_examples(strides: Strides, terrains: np.ndarray) -> Strides:
     return replace(strides[picked], recording=terrains[picked])
 
 
-def inherit_ids(model: TerrainModel, previous: TerrainModel) -> tuple[list[int], list[int]]:
-    """The IDs for the model's terrains, and the previous terrains that it has not met.
-
-    Each model labels the other's examples, because the one that saw more varied driving will know
-    a ground that the other refuses.
-    """
-    from scipy.optimize import linear_sum_assignment
-
-    alike = (_shares(previous, model) + _shares(model, previous).T) / 2
+def inherit_ids(
+    previous: TerrainModel, strides: Strides, belief: np.ndarray
+) -> tuple[list[int], list[int]]:
+    """The IDs for the clusters in `belief`, and the previous terrains that were not crossed."""
+    members = memberships(belief).astype(float)
+    counts = members @ (previous.label(strides).terrain[:, None] == previous.ids)
+    shares = counts / members.sum(axis=1, keepdims=True)
+    # Where one ground became several clusters, the largest keeps its ID.
+    heirs = np.where(shares >= _SAME_GROUND, counts, 0)
     ids = {
-        new: previous.ids[old]
-        for new, old in zip(*linear_sum_assignment(-alike), strict=True)
-        if alike[new, old] >= _SAME_GROUND
+        int(column.argmax()): old
+        for old, column in zip(previous.ids, heirs.T, strict=True)
+        if column.any()
     }
-    fresh = iter(range(previous.next_id, previous.next_id + len(model.ids)))
-    unmet = np.array(previous.ids)[alike.sum(axis=0) < _SAME_GROUND]
-    return [ids[new] if new in ids else next(fresh) for new in range(len(alike))], unmet.tolist()
-
-
-def _shares(judge: TerrainModel, other: TerrainModel) -> np.ndarray:
-    """(other's terrains, judge's terrains): the share of the examples that the judge puts there."""
-    known, strangeness = judge.verdict(other.examples)
-    votes = ((known == known.max(axis=0)) & (strangeness < 0)).T
-    return np.array([votes[other.examples.recording == own].mean(axis=0) for own in other.ids])
+    fresh = iter(range(previous.next_id, previous.next_id + len(belief)))
+    uncrossed = np.array(previous.ids)[shares.max(axis=0) < _CROSSED].tolist()
+    return [ids[new] if new in ids else next(fresh) for new in range(len(belief))], uncrossed

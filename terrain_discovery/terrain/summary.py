@@ -22,18 +22,19 @@ def summarise(
     scaling: Scaling,
     strides: Strides,
     linked: np.ndarray,
-    terrains: np.ndarray,
     cost: float,
+    count: int,
     candidates: Sequence[Candidate],
 ) -> dict[str, Any]:
-    """`terrains` has the ID of each of the usable `strides`."""
-    ids, clusters = np.unique(terrains, return_inverse=True)
+    """Of `count` terrains found in the usable `strides`. The model may know more, from before."""
+    terrains, verdict = model.label(strides).terrain, model.verdict(strides)
+    likeliest = np.where(terrains < 0, np.array(model.ids)[verdict.known.argmax(axis=0)], terrains)
+    clusters = np.unique(likeliest, return_inverse=True)[1]
     features, motion = scaling.features(strides), scaling.motion(strides)
     begins = ~linked | (np.diff(terrains, prepend=-1) != 0)
     predictability = _predictability(clusters, motion, strides.recording)
-    chosen = next((candidate for candidate in candidates if candidate.terrains == len(ids)), None)
     return {
-        "terrains": len(ids),
+        "terrains": count,
         "terrain_details": [
             {
                 "id": terrain,
@@ -43,7 +44,7 @@ def summarise(
             }
             for terrain in sorted(model.ids)
         ],
-        "doubts": _doubts(chosen, predictability),
+        "doubts": _doubts(count, candidates, predictability),
         "cost_a_stride": _finite(cost / len(strides)),
         "candidates": [
             {**asdict(candidate), "cost_a_stride": _finite(candidate.cost_a_stride)}
@@ -99,14 +100,23 @@ def _rank_channels(
     return [{"channel": name, "cost_a_stride": _finite(cost)} for name, cost in ranked]
 
 
-def _doubts(chosen: Candidate | None, predictability: dict[str, float]) -> list[str]:
-    if chosen is None:
-        return []
+def _doubts(
+    count: int, candidates: Sequence[Candidate], predictability: dict[str, float]
+) -> list[str]:
     doubts = []
+    more = [candidate for candidate in candidates if candidate.terrains > count]
+    if any(count == 1 or candidate.is_near_miss for candidate in more):
+        doubts.append(
+            "Only clearly distinct terrains are counted, and grounds that overlap or were each "
+            "driven at their own speed count as one. Give the number of terrains if you know it."
+        )
+    chosen = next((candidate for candidate in candidates if candidate.terrains == count), None)
+    if chosen is None:
+        return doubts
     if chosen.least_separation <= LEAST_SEPARATION:
         doubts.append(
             f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart "
-            f"allowing for turning and slope, and distinct grounds lie over {LEAST_SEPARATION}. "
+            f"allowing for the driving, and distinct grounds lie over {LEAST_SEPARATION}. "
             "They may be one ground."
         )
     elif chosen.least_breadth <= LEAST_BREADTH:

@@ -22,7 +22,7 @@ from .model import TerrainModel
 from .paper import Components, PaperRecogniser
 from .recogniser import Recogniser
 from .records import Strides
-from .scaling import Scaling
+from .scaling import Scaling, slopes_within_terrains
 from .summary import summarise
 from .unknown import with_unknown_ground
 
@@ -82,9 +82,8 @@ def train(
         scaling = scaling.corrected(found.slopes)
         model = _model(scaling, usable, linked, belief)
     if previous is not None:
-        model = _continuing(model, previous, usable, linked, belief)
-    terrains = np.array(model.ids)[belief.argmax(axis=0)]
-    return Training(model, summarise(model, scaling, usable, linked, terrains, cost, candidates))
+        model = _continuing(model, previous, usable, linked, belief, recipe)
+    return Training(model, summarise(model, scaling, usable, linked, cost, count, candidates))
 
 
 def _count(
@@ -145,24 +144,24 @@ def _continuing(
     strides: Strides,
     linked: np.ndarray,
     belief: np.ndarray,
+    recipe: Recipe,
 ) -> TerrainModel:
-    """The model under the previous one's IDs, and still knowing the grounds not crossed again."""
-    ids, unmet = inherit_ids(model, previous)
-    if unmet and isinstance(model.recogniser, Recogniser):
-        log.info("Keeping %s, not crossed this time.", ", ".join(map(previous.name, unmet)))
-        old = previous.examples[np.isin(previous.examples.recording, unmet)]
-        members = old.recording == np.array(unmet)[:, None]
-        ids += unmet
-        model = _model(
-            model.recogniser.scaling,
-            Strides.concatenate([strides, old]),
-            np.append(linked, np.ones(len(old), bool)),
-            np.block(
-                [
-                    [belief, np.zeros((len(belief), len(old)))],
-                    [np.zeros((len(unmet), len(strides))), members],
-                ]
-            ),
+    """The model under the previous one's IDs, also taught by the examples of its terrains."""
+    ids, uncrossed = inherit_ids(previous, strides, belief)
+    if isinstance(model.recogniser, Recogniser):
+        ids += uncrossed
+        old = previous.examples[np.isin(previous.examples.recording, ids)]
+        belief = np.pad(belief, ((0, len(uncrossed)), (0, 0)))
+        belief = np.hstack([belief, old.recording == np.array(ids)[:, None]])
+        strides, linked = Strides.concatenate([strides, old]), np.append(linked, old.usable)
+        scaling = Scaling.fit(strides, recipe.statistics)
+        slopes = slopes_within_terrains(scaling.features(strides), scaling.motion(strides), belief)
+        model = _model(scaling.corrected(slopes), strides, linked, belief)
+    if lost := [previous.name(terrain) for terrain in previous.ids if terrain not in ids]:
+        log.warning(
+            "No terrain of the new model is clearly %s, so it drops them. The previous model "
+            "still has them.",
+            " or ".join(lost),
         )
     examples = replace(model.examples, recording=np.array(ids)[model.examples.recording])
     names = {terrain: name for terrain, name in previous.names.items() if terrain in ids}

@@ -5,8 +5,9 @@ import pytest
 from support.scoring import accuracy
 from support.walks import THREE, strides_and_truth
 
-from terrain_discovery.config import TerrainSettings
+from terrain_discovery.config import Config, TerrainSettings
 from terrain_discovery.errors import InputError
+from terrain_discovery.terrain.recordings import read_strides
 from terrain_discovery.terrain.records import Reason, Strides
 from terrain_discovery.terrain.scaling import slopes_between_strides
 from terrain_discovery.terrain.training import train
@@ -98,6 +99,29 @@ def test_ids_and_names_outlast_retraining_even_for_ground_not_crossed_again():
 
     strides, truth = strides_and_truth(seed=71)
     assert majority_names(truth, second.label(strides).terrain) == names
+
+
+def test_a_short_walk_on_one_ground_forgets_no_other():
+    first, names = named_model(seed=71)
+    short, _ = strides_and_truth(seed=72, grounds=("grass",), speed_change=0.16)
+    second = train(short[:30], TerrainSettings(), first.renamed(names)).model
+    strides, truth = strides_and_truth(seed=71)
+    assert second.names == names == majority_names(truth, second.label(strides).terrain)
+
+
+def test_a_terrain_of_several_old_ones_takes_no_old_name_and_says_so(caplog):
+    first, names = named_model(seed=71)
+    strides, _ = strides_and_truth(seed=71)
+    second = train(strides, TerrainSettings(terrains=1), first.renamed(names)).model
+    assert (second.ids, second.names) == ((3,), {})
+    assert all(name in caplog.text for name in THREE)
+
+
+@pytest.mark.parametrize("count", [104, 138, 180])
+def test_a_step_in_speed_is_no_terrain(data, count):
+    strides = read_strides([data / "hexapod_one"], Config())[:count]
+    summary = train(strides, TerrainSettings()).summary
+    assert summary["terrains"] == 1 and "Give the number" in summary["doubts"][0]
 
 
 def test_retraining_at_other_speeds_keeps_the_ids():
