@@ -55,6 +55,8 @@ def open_archive(
     path: Path, kind: str, version: int, max_bytes: int = MAX_MODEL_BYTES
 ) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """Give the header and arrays. A missing or misshapen entry in the block counts as damage."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder, but the .npz file of a {kind} is needed here.")
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > max_bytes:

@@ -109,3 +109,4 @@ def _add_out(parser: argparse.ArgumentParser, kind: str, default: Path | None = 
     parser.add_argument(
         "--out", type=Path, metavar=kind, required=not default, default=default, help="the output"
     )
+    parser.set_defaults(out_kind=kind)

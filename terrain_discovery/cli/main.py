@@ -6,10 +6,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from ..errors import InputError
 from .arguments import build_parser
+
+_NEVER_REPLACED = (".npz", ".buffer", ".bag", ".db3", ".mcap", ".zstd", ".yaml")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Imported only now, so that --help and each command pay for nothing else.
         from ..config import load_config
 
-        _protect_inputs(arguments)
+        _check_paths(arguments)
         module, function = arguments.handler.split(":")
         config = load_config(arguments.config)
         getattr(import_module(f".{module}", __package__), function)(arguments, config)
@@ -34,13 +35,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _protect_inputs(arguments: Namespace) -> None:
-    """Refuse an --out that would replace an input, or a file inside a bag."""
-    given = vars(arguments).copy()
-    if (out := given.pop("out", None)) is None or not out.is_file():
+def _check_paths(arguments: Namespace) -> None:
+    """Before any work, so that nothing is overwritten and no time is lost."""
+    bags = [bag.resolve() for bag in getattr(arguments, "bags", [])]
+    if len(set(bags)) < len(bags):
+        logging.getLogger(__name__).warning("A bag is given more than once, and counts each time.")
+    if (out := getattr(arguments, "out", None)) is None or not out.exists():
         return
-    for value in given.values():
-        for path in value if isinstance(value, list) else [value]:
-            is_inside = isinstance(path, Path) and out.resolve().is_relative_to(path.resolve())
-            if is_inside and not (path.is_dir() and out.suffix == ".csv"):
-                raise InputError(f"--out {out} is an input of this command. Pick another name.")
+    if out.is_dir() != (arguments.out_kind == "DIR"):
+        wanted = "a CSV file" if out.is_dir() else "a folder"
+        raise InputError(f"--out {out} must be {wanted}. Pick another name.")
+    inputs = [*bags, arguments.config, getattr(arguments, "model", None)]
+    is_input = any(path and path.resolve() == out.resolve() for path in inputs)
+    if out.is_file() and (is_input or out.suffix.lower() in _NEVER_REPLACED):
+        raise InputError(f"--out {out} is an input, model or bag. Pick another name.")

@@ -13,7 +13,7 @@ from ..config import Config
 from ..errors import InputError
 from ..model_file import ModelFile
 from ..record_buffer import is_saved_buffer
-from ..report import reporting
+from ..report import reporting, warn_if_shared
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
@@ -32,6 +32,9 @@ def discover(arguments: Namespace, config: Config) -> None:
     settings = config.terrain.overridden(vars(arguments))
     spans = Spans.read(arguments.truth) if arguments.truth else None
     previous = TerrainModel.load(arguments.previous) if arguments.previous else None
+    warn_if_shared(arguments.out, "view_model.npz")
+    if config.strides.channels and (previous or any(map(is_saved_buffer, arguments.bags))):
+        log.warning("The setting channels is not used: a model or a buffer keeps its own channels.")
     strides = _read(arguments.bags, config, previous.layout if previous else None)
     truth = spans.names_of(strides) if spans else None
 
@@ -64,6 +67,8 @@ def label(arguments: Namespace, config: Config) -> None:
     strides = _read(arguments.bags, config, model.layout)
     labels = model.label(strides, arguments.causal)
     _write_labels(arguments.out, arguments.bags, model, strides, labels)
+    if np.mean(labels.terrain >= 0) < np.mean(labels.reason == Reason.UNKNOWN):
+        log.warning("Most of this is unlike the model's terrains: new ground, or another robot.")
     print(f"{_tally_text(_tally(labels))}\nWrote {arguments.out}")
 
 
@@ -85,6 +90,7 @@ def name(arguments: Namespace, config: Config) -> None:
     if names:
         model = model.renamed(names)
         model.save(arguments.model)
+        log.info("Named. Labels and reports that were written before keep the old names.")
     for known in sorted(model.ids):
         print(f"{known}  {model.name(known)}")
 

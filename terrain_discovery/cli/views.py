@@ -9,7 +9,7 @@ import numpy as np
 
 from ..config import Config
 from ..model_file import ModelFile
-from ..report import reporting
+from ..report import reporting, warn_if_shared
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
@@ -23,6 +23,7 @@ _log = logging.getLogger(__name__)
 def learn(arguments: Namespace, config: Config) -> None:
     settings = config.views.overridden(vars(arguments))
     truth = arguments.truth and read_truth(arguments.truth)
+    warn_if_shared(arguments.out, "terrain_model.npz")
     findings = _learn(arguments.bags, replace(config, views=settings), arguments.terrain_model)
     summary, out = findings.summary, arguments.out
     ModelFile(out / "view_model.npz", ViewModel.load).save(findings.model)

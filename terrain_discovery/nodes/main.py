@@ -53,8 +53,14 @@ def run(module: str, class_name: str) -> int:
 def _start_ros(rclpy: Any) -> None:
     try:
         rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        others = import_module("rclpy.utilities").remove_ros_args(sys.argv)[1:]
     except RuntimeError as error:
         raise InputError(f"ROS refused the arguments or a parameter file: {error}") from error
+    if strays := [word for word in others if word.startswith("-")]:
+        raise InputError(
+            f"A node does not take {' '.join(strays)}. Give settings as --ros-args -p NAME:=VALUE "
+            "or --ros-args --params-file FILE."
+        )
 
 
 def _on_stop_signal(handler: Any) -> None:

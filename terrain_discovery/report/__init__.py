@@ -1,5 +1,6 @@
 """report.html: one file that shows what was learned, and how far to trust it."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,3 +20,13 @@ def reporting(path: Path) -> Iterator[Path]:
             f"({type(error).__name__}: {error}). Check the disk, and that matplotlib imports."
         ) from error
     print(f"Report: {path}")
+
+
+def warn_if_shared(folder: Path, other_model: str) -> None:
+    """Terrain and views each write a report.html and a summary.json."""
+    if (folder / other_model).exists():
+        logging.getLogger(__name__).warning(
+            "%s also holds %s, whose report and summary are replaced. Give each its own folder.",
+            folder,
+            other_model,
+        )

@@ -53,7 +53,7 @@ def recording_names(paths: Sequence[Path]) -> list[str]:
         depth = 1
         while any(other != own and other[-depth:] == own[-depth:] for other in parts):
             depth += 1
-        name = "/".join(own[-depth:])
+        name = os.fsencode("/".join(own[-depth:])).decode(errors="replace")
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names

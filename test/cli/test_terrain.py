@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -85,10 +86,12 @@ def test_learning_again_in_place_keeps_the_replaced_model(folder, model, tmp_pat
 
 def test_an_input_is_never_overwritten(folder, model, capsys):
     recording = next((folder / "bag").glob("*.mcap"))
-    for victim in (model, recording):
+    for victim in (model, recording, folder / "terrain_model.npz"):
         before = victim.read_bytes()
         assert run("label", model, folder / "bag", "--out", victim) == 1
-        assert "is an input" in capsys.readouterr().err and victim.read_bytes() == before
+        assert (
+            "is an input, model or bag" in capsys.readouterr().err and victim.read_bytes() == before
+        )
 
 
 @pytest.mark.parametrize(
@@ -125,3 +128,10 @@ def test_the_reference_recordings(data, tmp_path, name, options, terrains, least
     result = json.loads(subprocess.check_output(scorer + files, timeout=60))
     assert result["terrains"] == terrains and result["accuracy"] >= least_accuracy
     assert result["coverage"] >= 0.9 and result["labelled_still"] < 0.002
+
+
+def test_a_bag_whose_name_is_not_utf8(folder, model, tmp_path):
+    bag = tmp_path / os.fsdecode(b"for\xeat")
+    bag.symlink_to(folder / "bag")
+    assert run("label", model, bag, "--out", tmp_path / "labels.csv") == 0
+    assert rows(tmp_path / "labels.csv")[0]["recording"] == "for\ufffdt"

@@ -69,3 +69,12 @@ def test_shipped_files_load_and_a_whole_number_serves_as_a_float(ros, name):
     answer = ros.call("/robot/feature_node/get_parameters", GetParameters, request)
     assert answer.values[0].double_value == 2.0
     assert ros.node.count_subscribers("/robot/imu/data") == 1
+
+
+def test_an_argument_outside_ros_args_is_refused(ros):
+    node = ros.python(
+        "import sys; sys.argv += ['--params-file', 'robot.yaml']\n"
+        "from terrain_discovery.nodes.main import feature_node; exit(feature_node())"
+    )
+    assert node.wait() == 1
+    assert "--ros-args --params-file FILE" in node.log
