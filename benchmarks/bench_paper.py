@@ -1,5 +1,7 @@
 """The paper's synthetic cases, and its own two references."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from terrain_discovery import WindowlessClustering
@@ -31,14 +33,22 @@ def case_row(case):
 
 
 def annealing_rows():
-    ours, annealed = [], []
-    for seed, samples, classes, model, seconds in trials(CASES["three Gaussians"], 10):
-        ours.append(
-            (model.cost_ / len(samples), accuracy(classes, model.predict(samples)), seconds)
-        )
-        (cost, labels), seconds = timed(anneal_gaussians, samples, 3, seed)
-        annealed.append((cost / len(samples), accuracy(classes, labels), seconds))
-    return [("annealing", *np.mean(annealed, axis=0)), ("ours", *np.mean(ours, axis=0))]
+    case = CASES["three Gaussians"]
+
+    def ours():
+        for _, samples, classes, model, seconds in trials(case, 10):
+            yield model.cost_ / len(samples), accuracy(classes, model.predict(samples)), seconds
+
+    def annealing():
+        for seed in range(FIRST_SEED, FIRST_SEED + 10):
+            samples, classes = case.sample(seed)
+            (cost, labels), seconds = timed(anneal_gaussians, samples, 3, seed)
+            yield cost / len(samples), accuracy(classes, labels), seconds
+
+    yield "annealing", *np.mean(list(annealing()), axis=0)
+    yield "ours", *np.mean(list(ours()), axis=0)
+    with patch("terrain_discovery.windowless.separators._SOFTNESS", 1e-4):
+        yield "ours, with next to no penalty on sharpness", *np.mean(list(ours()), axis=0)
 
 
 def segment_row(length):

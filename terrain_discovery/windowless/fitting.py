@@ -13,7 +13,7 @@ from .decoding import Switching, memberships
 from .gaussians import fit_over_time
 from .separators import fit_separator
 
-_DECODER_ROUNDS = 25
+_DECODER_ROUNDS = 40
 
 
 class Classifier(Protocol):

@@ -52,11 +52,12 @@ def fit_over_time(
 ) -> tuple[Gaussians, Switching, np.ndarray, float]:
     """Baum-Welch from the given probabilities. Also returns the belief and its log likelihood."""
     switching, before = Switching.from_probability(probability, linked), -np.inf
+    # With only the means to move, a short sequence's last half nat is fitted noise.
+    least_gain = 2e-4 * len(linked) + 0.5 * shared
     for remaining in reversed(range(rounds)):
         gaussians = Gaussians.fit(points, probability, shared)
         probability, switches, likelihood = switching.smooth(gaussians.log_evidence(points), linked)
-        # On a short sequence, gains below a third of a nat are fitted noise.
-        if not remaining or likelihood - before < 0.3 + 2e-4 * len(linked):
+        if not remaining or likelihood - before < least_gain:
             break
         switching, before = Switching.from_counts(probability.sum(axis=1), switches), likelihood
     return gaussians, switching, probability, likelihood

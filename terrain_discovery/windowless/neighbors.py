@@ -16,7 +16,7 @@ from .sequences import blur
 from .starts import spectral_starts
 
 # There is a free label for every sample, so a full descent would only memorise the sequence.
-_STEPS = 6
+_STEPS = 12
 _DECODER_ROUNDS = 6
 
 
@@ -53,7 +53,7 @@ class NeighborVote:
 
     def evidence_of(self, probability: np.ndarray) -> np.ndarray:
         """Bayes' rule backwards: the chain brings in each cluster's share again."""
-        return np.log(probability / self.votes.mean(axis=1, keepdims=True) + 0.01)
+        return np.log(probability / self.votes.mean(axis=1, keepdims=True) + 0.001)
 
 
 def fit_neighbors(
@@ -109,7 +109,7 @@ def fit_votes(matrix: csr_matrix, linked: np.ndarray, start: np.ndarray) -> np.n
     """Descend equation 1 from the probabilities `start`."""
     best = minimize(
         objective,
-        2 * start.ravel(),
+        start.ravel(),
         args=(matrix, linked),
         jac=True,
         method="L-BFGS-B",
