@@ -18,6 +18,8 @@ from terrain_discovery.terrain.training import train
 from terrain_discovery.terrain.truth import Spans
 from terrain_discovery.windowless.sequences import links, slow_directions
 
+from . import walks
+from .bench_simulated import SEEDS, cut
 from .harness import DATA, command, has_recordings, score, table
 from .peers import PEERS, accuracy
 
@@ -103,18 +105,24 @@ def comparison_rows():
 
 
 def reshuffle_row(name, share):
-    walks = [reshuffled(name, seed, share) for seed in range(1000, 1008)]
-    scores = [ours(walk, REAL[name]) for walk in walks]
-    hmm = np.mean([peer(PEERS["hmmlearn"], walk, REAL[name], "band energies") for walk in walks])
+    shuffles = [reshuffled(name, seed, share) for seed in range(1000, 1008)]
+    scores = [ours(walk, REAL[name]) for walk in shuffles]
+    hmm = np.mean([peer(PEERS["hmmlearn"], walk, REAL[name], "band energies") for walk in shuffles])
     return name, f"{share:.0%}", np.mean(scores), min(scores), max(scores), hmm
+
+
+@cache
+def nuisance_walks():
+    return [cut(bags) for seed in SEEDS for bags in walks.nuisance_walks(seed).values()]
 
 
 def ablation_row(name, recipe):
     def mean(bag):
-        walks = [reshuffled(bag, seed, 0.85) for seed in range(2000, 2006)] if bag in REAL else []
-        return np.mean([ours(walk, COMPARED[bag], recipe) for walk in [load(bag), *walks]])
+        subsets = [reshuffled(bag, seed, 0.85) for seed in range(2000, 2006)] if bag in REAL else []
+        return np.mean([ours(walk, COMPARED[bag], recipe) for walk in [load(bag), *subsets]])
 
-    return name, *map(mean, COMPARED)
+    worst = min(ours(walk, 5, recipe) for walk in nuisance_walks())
+    return name, *map(mean, COMPARED), worst
 
 
 def unknown_row(causal):
@@ -141,7 +149,7 @@ def run():
     )
     table(
         "Ablation; a real recording's figure is the mean with six reshuffled subsets",
-        ["Without", *COMPARED],
+        ["Without", *COMPARED, "Worst simulated walk"],
         (ablation_row(name, Recipe(**change)) for name, change in ABLATIONS.items()),
     )
     table(

@@ -159,7 +159,7 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
 
         def freedom(count: int) -> float:
             if self.classifier == "neighbors":
-                return 2 * count * np.sum(near[1].data ** 2) / len(linked)
+                return 4 * count * np.sum(near[1].data ** 2) / len(linked)
             return len(terms) + 1
 
         return fit_for, freedom
