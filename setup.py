@@ -34,6 +34,7 @@ setup(
         "mcap>=1.2.2",
         "networkx>=2.4",
         "ruamel.yaml>=0.17",
+        "threadpoolctl>=3.1",
         "tqdm>=4.60",
         "zstandard",
     ],
@@ -58,7 +59,7 @@ setup(
             "mypy~=2.5.0",
             "ruff~=0.17.0",
         ],
-        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "threadpoolctl", "xpysom"],
+        "benchmarks": ["hmmlearn", "jumpmodels", "minisom", "xpysom"],
     },
     entry_points={
         "console_scripts": [

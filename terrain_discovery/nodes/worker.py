@@ -61,7 +61,7 @@ class Worker:
 
 
 def _serve() -> None:
-    os.nice(5)
+    os.nice(19)  # labels come first
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not corrupt a reply
 

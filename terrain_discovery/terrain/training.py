@@ -15,6 +15,7 @@ from ..windowless.decoding import Switching
 from ..windowless.fitting import fit_parametric, require_every_cluster
 from ..windowless.sequences import links
 from ..windowless.starts import spectral_starts
+from ..windowless.threads import one_blas_thread
 from .counting import LEAST_STRIDES, Candidate, judge
 from .discovery import RESTARTS, Discovery, Recipe, discover
 from .identity import inherit_ids, pick_examples
@@ -60,7 +61,17 @@ def train(
             "Too few usable strides follow one another, and terrain is found by what persists. "
             "Walk on without stopping, and check the sensors for gaps."
         )
-    recipe = recipe or Recipe()
+    with one_blas_thread():
+        return _train(usable, linked, settings, previous, recipe or Recipe())
+
+
+def _train(
+    usable: Strides,
+    linked: np.ndarray,
+    settings: TerrainSettings,
+    previous: TerrainModel | None,
+    recipe: Recipe,
+) -> Training:
     scaling = Scaling.fit(usable, recipe.statistics)
     features, motion = scaling.features(usable), scaling.motion(usable)
 

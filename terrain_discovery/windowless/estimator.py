@@ -17,6 +17,7 @@ from .neighbors import Neighborhood, fit_neighbors
 from .separators import terms_of
 from .sequences import links, slow_directions
 from .starts import spectral_starts
+from .threads import one_blas_thread
 
 _CLASSIFIERS = ("linear", "gaussians", "neighbors")
 _SAMPLES_A_CLUSTER = 2
@@ -85,17 +86,9 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
             raise ValueError("Every column of X is constant, so there is nothing to cluster.")
 
         self.n_features_in_ = samples.shape[1]
-        fit_for, freedom = self._prepare(samples, linked)
-
-        def holds(count: int) -> bool:
-            fit = fit_for(count)
-            return least_stay(fit.belief, linked) > LEAST_STAY and every_pair_persists(
-                fit.probability, linked, freedom
-            )
-
-        is_auto = self.n_clusters == "auto"
-        self.n_clusters_ = choose_count(holds, most // 3) if is_auto else int(self.n_clusters)
-        fit = fit_for(self.n_clusters_)
+        with one_blas_thread():
+            fit = self._best_fit(samples, linked, most)
+        self.n_clusters_ = len(fit.belief)
         require_every_cluster(fit.belief)
         self._classifier, self._evidence = fit.classifier, fit.evidence
         self._switching, self.transmat_ = fit.switching, fit.switching.rates
@@ -129,6 +122,17 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
         self, X: ArrayLike, lengths: ArrayLike | None = None, *, causal: bool = False
     ) -> np.ndarray:
         return self.decode_proba(X, lengths, causal=causal).argmax(axis=1)
+
+    def _best_fit(self, samples: np.ndarray, linked: np.ndarray, most: int) -> Fit:
+        fit_for, freedom = self._prepare(samples, linked)
+
+        def holds(count: int) -> bool:
+            fit = fit_for(count)
+            lasts = least_stay(fit.belief, linked) > LEAST_STAY
+            return lasts and every_pair_persists(fit.probability, linked, freedom)
+
+        is_auto = self.n_clusters == "auto"
+        return fit_for(choose_count(holds, most // 3) if is_auto else int(self.n_clusters))
 
     def _prepare(
         self, samples: np.ndarray, linked: np.ndarray
