@@ -8,6 +8,7 @@ import numpy as np
 
 from ..windowless.cost import windowless_cost
 from ..windowless.separators import fit_separator
+from ..windowless.sequences import thinned
 from .counting import LEAST_BREADTH, LEAST_SEPARATION, LEAST_STAY, Candidate
 from .model import TerrainModel
 from .records import Strides
@@ -85,11 +86,8 @@ def _rank_channels(
     """Equation 1 for a linear separator on each channel alone; the lowest cost tells the most."""
     if not clusters.any():
         return []
-    rows = slice(None)
-    if len(clusters) > _MOST_RANKED:  # runs of 50 from all through the walk
-        rows = np.arange(len(clusters)) // 50 % (len(clusters) // _MOST_RANKED + 1) == 0
-        linked = linked & np.roll(rows, 1)
-    features, linked, clusters = features[:, rows], linked[rows], clusters[rows]
+    kept, linked = thinned(linked, _MOST_RANKED)
+    features, clusters = features[:, kept], clusters[kept]
     start = (clusters == np.unique(clusters)[:, None]).astype(float)
     costs = {}
     for channel in np.unique(scaling.channels()):

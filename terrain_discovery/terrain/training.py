@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..windowless.counting import choose_count
 from ..windowless.decoding import Switching
 from ..windowless.fitting import fit_parametric, require_every_cluster
-from ..windowless.sequences import links
+from ..windowless.sequences import links, thinned
 from ..windowless.starts import spectral_starts
 from ..windowless.threads import one_blas_thread
 from .counting import LEAST_STRIDES, Candidate, judge
@@ -30,6 +30,7 @@ from .unknown import with_unknown_ground
 log = logging.getLogger(__name__)
 
 _FEWEST_STRIDES = 20
+_MOST_COUNTED = 4000
 
 
 @dataclass(frozen=True)
@@ -75,20 +76,27 @@ def _train(
     scaling = Scaling.fit(usable, recipe.statistics)
     features, motion = scaling.features(usable), scaling.motion(usable)
 
+    # Trying every number of terrains is the slow part, and a sample of a long walk shows enough.
+    kept, follows = thinned(linked, len(linked) if settings.terrains else _MOST_COUNTED)
+    some, moved = features[:, kept], motion[:, kept]
+
     @cache
     def discovery(count: int) -> Discovery:
-        return discover(features, motion, linked, count, settings.seed, recipe)
+        return discover(some, moved, follows, count, settings.seed, recipe)
 
     def candidate(count: int) -> Candidate:
         found = discovery(count)
-        corrected = features - found.slopes @ motion
-        return judge(corrected, scaling.channels(), motion, linked, found.belief, found.cost)
+        corrected = some - found.slopes @ moved
+        return judge(corrected, scaling.channels(), moved, follows, found.belief, found.cost)
 
     count, candidates = _count(candidate, settings.terrains, len(usable))
     if settings.terrain_recipe == "paper":
         model, belief, cost = _paper_model(usable, linked, count, settings)
     else:
-        found = discovery(count)
+        if kept.all():
+            found = discovery(count)
+        else:
+            found = discover(features, motion, linked, count, settings.seed, recipe)
         belief, cost = found.belief[_by_first_visit(found.belief)], found.cost
         scaling = scaling.corrected(found.slopes)
         model = _model(scaling, usable, linked, belief)

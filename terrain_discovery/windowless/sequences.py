@@ -20,6 +20,12 @@ def steps(points: np.ndarray, linked: np.ndarray, lag: int = 1) -> np.ndarray:
     return (points[:, lag:] - points[:, :-lag]).compress(sequence[lag:] == sequence[:-lag], axis=1)
 
 
+def thinned(linked: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which samples to keep, about `most` in runs of 50 from all through, and their links."""
+    kept = np.arange(len(linked)) // 50 % -(-len(linked) // most) == 0
+    return kept, (linked & np.roll(kept, 1))[kept]
+
+
 def slow_directions(
     points: np.ndarray, linked: np.ndarray, ridge: float = 1e-6, lags: Sequence[int] = (1,)
 ) -> np.ndarray:

@@ -82,6 +82,15 @@ def test_seeds_agree_on_the_terrains_and_their_ids():
     assert np.mean(one.terrain == other.terrain) > 0.99
 
 
+def test_a_long_walk_is_counted_on_a_sample_and_learned_whole():
+    strides, truth = strides_and_truth(seed=71)
+    rng, long = np.random.default_rng(0), Strides.concatenate([strides] * 25)
+    long.statistics[:] += rng.normal(0, 0.05, long.statistics.shape)
+    training = train(long, TerrainSettings())
+    assert training.summary["terrains"] == 3
+    assert accuracy(np.tile(truth, 25), training.model.label(long).terrain) > 0.95
+
+
 def test_a_dead_sensor_ranks_last():
     strides, _ = strides_and_truth(seed=71)
     strides.statistics[:, 2] = np.random.default_rng(0).normal(size=strides.statistics[:, 2].shape)

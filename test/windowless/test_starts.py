@@ -4,7 +4,7 @@ from scipy.linalg import eigh
 from support.scoring import accuracy
 
 from terrain_discovery.sim.synthetic import switching_blobs
-from terrain_discovery.windowless.sequences import blur, links, slow_directions, steps
+from terrain_discovery.windowless.sequences import blur, links, slow_directions, steps, thinned
 from terrain_discovery.windowless.starts import lloyd, spectral_starts
 
 
@@ -13,6 +13,13 @@ def test_no_step_or_blur_crosses_a_break():
     assert steps(points, linked).tolist() == [[1, 2, 4]]
     assert steps(points, linked, lag=2).tolist() == [[3]]
     np.testing.assert_allclose(blur(points, linked, 200), [[4 / 3] * 3 + [102] * 2])
+
+
+def test_thinning_keeps_runs_and_links_none_across_a_hole():
+    kept, linked = thinned(links([120, 100]), most=150)
+    assert np.flatnonzero(kept).tolist() == [*range(50), *range(100, 150), *range(200, 220)]
+    assert np.flatnonzero(~linked).tolist() == [0, 50, 70, 100]
+    assert thinned(links([150]), most=150)[0].all()
 
 
 def test_slow_directions_solve_equation_8():
