@@ -57,7 +57,7 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
         classifier: str = "gaussians",
         n_neighbors: int = 20,
         kernel_width: float | None = None,
-        n_init: int = 8,
+        n_init: int = 3,
         random_state: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
