@@ -1,5 +1,8 @@
 """Cuts the IMU, joint and current topics into strides, and publishes a record of each."""
 
+import time
+from collections import deque
+
 from ..config import NodeSettings, SensorSettings, StrideSettings
 from ..errors import InputError
 from ..model_file import ModelFile, resolve_model_path
@@ -15,6 +18,8 @@ from .stride_messages import FEATURES_TOPIC, TERRAIN_MODEL, StrideMessage, strid
 # After data was refused, this many strides must pass unrefused before any is published.
 PROBATION = 10
 _IN_STEP = 0.25  # s
+# Nodes that start together can take seconds to find each other, and no stride may be lost to that.
+_WAIT_FOR_A_LISTENER = 10.0  # s
 
 
 class FeatureNode(BaseNode):
@@ -32,8 +37,10 @@ class FeatureNode(BaseNode):
         self._cutter = StrideCutter(self.settings(StrideSettings), model.layout if model else None)
         self._published = self._probation = 0
         self._refusal = ""
+        self._unsent: deque[tuple[float, StrideMessage]] = deque(maxlen=RESULT_DEPTH)
         warm_up()
         self.every(0.25, self._cut)  # for when the topic that tells the time is silent
+        self.every(0.25, self._send)
         self.every(1.0, self._report)
 
     def on_messages(self, messages: list[Message]) -> None:
@@ -62,8 +69,16 @@ class FeatureNode(BaseNode):
             if self._probation:
                 self._probation -= bool(strides.usable[row])
             else:
-                self._publisher.publish(stride_message(strides[row : row + 1]))
-                self._published += 1
+                self._unsent.append((time.monotonic(), stride_message(strides[row : row + 1])))
+        self._send()
+
+    def _send(self) -> None:
+        if self._unsent and self._publisher.get_subscription_count():
+            while self._unsent:
+                made, message = self._unsent.popleft()
+                if time.monotonic() - made < _WAIT_FOR_A_LISTENER:
+                    self._publisher.publish(message)
+                    self._published += 1
 
     def _report(self) -> None:
         layout = self._cutter.layout

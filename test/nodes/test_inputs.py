@@ -90,6 +90,15 @@ def test_field_paths_read_another_type_than_the_usual(ros, walking):
     assert strides[-1].layout.gravity[2] == pytest.approx(9.8, abs=0.5)
 
 
+def test_strides_cut_before_anyone_listens_are_not_lost(ros, terrain_model, walking):
+    ros.start("feature_node", model_path=terrain_model).ready()
+    ros.replay(between(walking, 0, 10), 20)
+    ros.diagnostic("feature_node: strides", "Cutting")
+    strides = listen_to_strides(ros)
+    wait_until(lambda: strides and strides[-1].end[0] > walking[0][0] + 8, "the strides")
+    assert strides[0].start[0] == pytest.approx(walking[0][0], abs=1e-3, rel=0)
+
+
 def test_skew_is_diagnosed(ros, walking):
     ros.start("feature_node").ready()
     recorded = between(walking, 0, 30)
