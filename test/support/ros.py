@@ -10,10 +10,12 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import ListParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosbags.highlevel import AnyReader
@@ -117,6 +119,8 @@ class Ros(ExitStack):
         self.callback(context.try_shutdown)
         self.node = rclpy.create_node("tester", context=context)
         self.callback(self.node.destroy_node)
+        self._asker = rclpy.create_node("asker", context=context)
+        self.callback(self._asker.destroy_node)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
         self._spin_in_thread(context)
 
@@ -140,12 +144,12 @@ class Ros(ExitStack):
         heard = []
         wait_until(lambda: self.node.count_publishers(topic), f"a publisher of {topic}")
         self.node.create_subscription(message_type, topic, lambda m: heard.append(convert(m)), 5000)
-        time.sleep(0.2)  # nothing tells a subscriber when the publisher has discovered it
+        self._be_discovered(self.node.get_publishers_info_by_topic, topic)
         return heard
 
     def publisher(self, topic, message_type, reliable=True, subscribers=1):
         """The topic's publisher, once that many subscriptions have matched it."""
-        if (topic, reliable) not in self._publishers:
+        if is_new := (topic, reliable) not in self._publishers:
             policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
             qos = QoSProfile(depth=4000, reliability=policy)
             self._publishers[topic, reliable] = self.node.create_publisher(message_type, topic, qos)
@@ -153,6 +157,8 @@ class Ros(ExitStack):
         wait_until(
             lambda: publisher.get_subscription_count() >= subscribers, f"a subscriber of {topic}"
         )
+        if is_new and subscribers:
+            self._be_discovered(self.node.get_subscriptions_info_by_topic, topic)
         return publisher
 
     def replay(self, messages, rate, reliable=True, clock=False):
@@ -185,6 +191,31 @@ class Ros(ExitStack):
             return status if status and containing in status.message else None
 
         return wait_until(current, f"{containing!r} from {name}")
+
+    def _be_discovered(self, endpoints_of, topic):
+        """Wait until the nodes at the topic's other end know of ours, which nothing reports.
+
+        Endpoints are announced in order, so a node that answers a newer client has seen them.
+        """
+
+        def nodes():
+            found = {(e.node_namespace.rstrip("/"), e.node_name) for e in endpoints_of(topic)}
+            return found - {("", "tester")}
+
+        wait_until(lambda: "UNKNOWN" not in str(nodes()), f"the names of the nodes on {topic}")
+        for namespace, name in nodes():
+            wait_until(partial(self._answers, f"{namespace}/{name}"), f"an answer from {name}")
+
+    def _answers(self, name):
+        with ExitStack() as stack:
+            client = self._asker.create_client(ListParameters, f"{name}/list_parameters")
+            stack.callback(self._asker.destroy_client, client)
+            executor = SingleThreadedExecutor(context=self.node.context)
+            stack.callback(executor.shutdown)
+            wait_until(client.service_is_ready, f"the services of {name}")
+            future = client.call_async(ListParameters.Request())
+            rclpy.spin_until_future_complete(self._asker, future, executor, timeout_sec=3)
+            return future.done()
 
     def _on_diagnostics(self, message):
         self._statuses.update({status.name: status for status in message.status})
