@@ -13,7 +13,8 @@ from ..config import Config
 from ..errors import InputError
 from ..sensors.bag import Bag, topic_source
 from ..sensors.decoding import Decoder, Source
-from ..sensors.message_types import is_standard, list_paths
+from ..sensors.field_paths import list_paths
+from ..sensors.message_types import is_standard
 from ..sensors.roles import ROLES
 from ..sensors.topics import AmbiguousTopics, of_type
 from ..storage import atomic_file

@@ -13,8 +13,8 @@ from ..config import SensorSettings
 from .message_types import MessageType
 from .roles import ROLES, Role, Source
 from .samples import Batch
+from .serialized import Columns, Messages
 from .stamps import Stamper, Times
-from .wire import Columns, Messages
 
 __all__ = ["Decoder", "MessageType", "Source"]
 
@@ -93,7 +93,7 @@ class Decoder:
                 continue
             with np.errstate(invalid="ignore", over="ignore"):
                 built = role.build(
-                    _select(columns, placed), times.order[placed], stamps[role][placed]
+                    columns.select(placed), times.order[placed], stamps[role][placed]
                 )
             if role.source.role == "scans":
                 scans += built
@@ -115,7 +115,7 @@ class Decoder:
             times = Times(first + rows, stamps, received[rows])
             if not columns.intact.all():
                 self._note_malformed(role, int((~columns.intact).sum()))
-                columns, times = _select(columns, columns.intact), times.select(columns.intact)
+                columns, times = columns.select(columns.intact), times.select(columns.intact)
             self.unstamped[role.source.role] += int(np.isnan(times.stamps).sum())
             read[role] = columns, times
         return read
@@ -149,11 +149,3 @@ def _starts_with_header(message_type: MessageType) -> bool:
     while not isinstance(first.kind, str) and first.name in ("header", "stamp"):
         first = first.kind[0]
     return first.name == "sec"
-
-
-def _select(columns: Columns, rows: np.ndarray) -> Columns:
-    if rows.all():
-        return columns
-    values = {key: column[rows] for key, column in columns.values.items()}
-    lengths = {key: column[rows] for key, column in columns.lengths.items()}
-    return Columns(values, lengths, columns.intact[rows])

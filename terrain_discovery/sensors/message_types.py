@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -55,16 +55,6 @@ class MessageType:
 
 def is_standard(name: str) -> bool:
     return name in _standard(False) or name in _standard(True)
-
-
-def list_paths(fields: tuple[Field, ...], inside_list: bool = False) -> Iterator[str]:
-    """The field paths that give a list of numbers."""
-    for name, kind, length in fields:
-        if not isinstance(kind, str):
-            for path in list_paths(kind, inside_list or bool(length)):
-                yield f"{name}{'[]' * bool(length)}.{path}"
-        elif kind not in ("string", "bool", "byte", "uint8") and inside_list != bool(length):
-            yield name
 
 
 def _class_fields(message_class: Any) -> tuple[Field, ...]:

@@ -11,7 +11,8 @@ from ..config import SensorSettings
 from ..errors import InputError
 from .message_types import MessageType
 from .samples import Samples, Scans
-from .wire import Columns, FieldReader, Messages
+from .serialized import Columns, Messages
+from .wire import FieldReader
 
 MAX_JOINTS = 256
 MAX_BEAMS = 16_384

@@ -4,15 +4,15 @@ The type's fields are walked once for all messages together, with an array of po
 cost in Python is per field, not per message, even when strings and lists differ in length.
 """
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, nearest
-from .message_types import SCALAR, SEQUENCE, Field, MessageType
+from ..errors import InputError
+from .field_paths import EVERY, Steps, parse_path
+from .message_types import SEQUENCE, Field, MessageType
+from .serialized import Columns, Messages, Run, Template
 
 _MAX_TEXT_BYTES = 256
 _NUMBERS = {
@@ -24,41 +24,16 @@ _NUMBERS = {
     "char": "uint8",
 }
 _DTYPES = {name: np.dtype(kind).newbyteorder("<") for name, kind in _NUMBERS.items()}
-_STEP = re.compile(r"(\w+)(?:\[(?:(\d+)|(\d*):(\d*))?\])?")
-_EVERY = range(2**32)
 
 
 class _Path(NamedTuple):
-    steps: tuple[tuple[str, range], ...]  # what is left to follow: field names and list items
+    steps: Steps  # what is left to follow
     found: list[np.ndarray]
-
-
-@dataclass(frozen=True)
-class Messages:
-    """Serialized messages that lie in one buffer."""
-
-    buffer: bytes  # ends in spare bytes, more than the longest message has
-    starts: np.ndarray
-    sizes: np.ndarray
-
-    @classmethod
-    def join(cls, raws: list[bytes]) -> "Messages":
-        sizes = np.fromiter(map(len, raws), np.int64, len(raws))
-        spare = bytes(int(sizes.max()) + 16)
-        return cls(b"".join([*raws, spare]), sizes.cumsum() - sizes, sizes)
-
-    def select(self, rows: np.ndarray) -> "Messages":
-        return Messages(self.buffer, self.starts[rows], self.sizes[rows])
-
-
-class Columns(NamedTuple):
-    values: dict[str, np.ndarray]  # (n, k): floats padded with NaN, or bytes padded with b""
-    lengths: dict[str, np.ndarray]  # (n,): of each list of numbers, by its field's name
-    intact: np.ndarray  # (n,) bool: the rows that hold a well-formed message
+    runs: list[Run]  # where that lies in the first message
 
 
 class FieldReader:
-    """Reads paths such as `position`, `motor_state[].tau_est`, `legs[0:6].q` or `gx, gy, gz`.
+    """Reads a path for each key, or several with commas between them, as in `gx, gy, gz`.
 
     A path that ends at a nested message gives everything in it, in order.
     """
@@ -73,84 +48,55 @@ class FieldReader:
         self._ros1, self._max_items = message_type.ros1, max_items
         self._blank = {**dict.fromkeys(numbers, "f8"), **dict.fromkeys(texts, "S1")}
         self._paths = {
-            key: [_steps(message_type, key, part, key in texts) for part in path.split(",")]
+            key: [parse_path(message_type, key, part, key in texts) for part in path.split(",")]
             for key, path in {**numbers, **texts}.items()
         }
         names = [field.name for field in message_type.fields]
         last = max(names.index(steps[0][0]) for parts in self._paths.values() for steps in parts)
         self._fields = message_type.fields[: last + 1]
+        self._template: Template | None = None
 
     def read(self, messages: Messages) -> Columns:
-        paths = {key: [_Path(steps, []) for steps in parts] for key, parts in self._paths.items()}
-        walk = _Walk(messages, self._ros1, self._max_items)
         with np.errstate(invalid="ignore"):  # the padding can hold signalling NaNs
-            walk.message(self._fields, [path for parts in paths.values() for path in parts])
-            values = {}
-            for key, parts in paths.items():
-                found = [column for path in parts for column in path.found]
-                found = found or [np.empty((len(messages.starts), 0), self._blank[key])]
-                values[key] = np.concatenate(found, axis=1)
-        return Columns(values, walk.lengths, walk.finish())
+            return (self._template and self._template.read(messages)) or self._walk(messages)
 
-
-def _steps(
-    message_type: MessageType, key: str, path: str, text: bool
-) -> tuple[tuple[str, range], ...]:
-    steps = []
-    kind: str | tuple[Field, ...] = message_type.fields
-    problem = f"{key} is {path.strip()!r}, but"
-    for step in path.strip().split("."):
-        if not (match := _STEP.fullmatch(step)):
-            raise InputError(f"{problem} a path looks like leg_positions or motor_state[0:12].q.")
-        name, index, first, stop = match.groups()
-        fields = {} if isinstance(kind, str) else {field.name: field for field in kind}
-        if name not in fields:
-            cure = (
-                f"Did you mean {nearest(name, fields)}? It has: {', '.join(fields)}."
-                if fields
-                else "End the path before it."
-            )
-            raise InputError(f"{problem} {message_type.name} has no {name} there. {cure}")
-        if "[" in step and fields[name].length == SCALAR:
-            raise InputError(f"{problem} {name} is not a list. Remove its brackets.")
-        items = range(int(first or 0), int(stop or _EVERY.stop))
-        items = range(int(index), int(index) + 1) if index else items
-        if not items:
-            raise InputError(f"{problem} that range is empty. [0:6] means the first six.")
-        if items.start >= fields[name].length > 0:
-            raise InputError(f"{problem} {name} has only {fields[name].length} items, from 0.")
-        steps.append((name, items))
-        kind = fields[name].kind
-    if any((leaf == "string") != text for leaf in _leaves(kind)):
-        raise InputError(f"{problem} it must lead to {'text' if text else 'numbers'} only.")
-    return tuple(steps)
-
-
-def _leaves(kind: str | tuple[Field, ...]) -> Iterator[str]:
-    if isinstance(kind, str):
-        yield kind
-    else:
-        for field in kind:
-            yield from _leaves(field.kind)
+    def _walk(self, messages: Messages) -> Columns:
+        paths = {key: [_Path(s, [], []) for s in parts] for key, parts in self._paths.items()}
+        walk = _Walk(messages, self._ros1, self._max_items)
+        walk.message(self._fields, [path for parts in paths.values() for path in parts])
+        values = {}
+        for key, parts in paths.items():
+            found = [column for path in parts for column in path.found]
+            found = found or [np.empty((len(messages.starts), 0), self._blank[key])]
+            values[key] = np.concatenate(found, axis=1)
+        columns = Columns(values, walk.lengths, walk.finish())
+        if columns.intact.all() and walk.swapped is None:
+            runs = {key: [run for p in parts for run in p.runs] for key, parts in paths.items()}
+            template = Template(messages, columns, walk.marks, runs)
+            if template.read(messages):  # or the columns may be padded for a longer message
+                self._template = template
+        return columns
 
 
 class _Walk:
     """A position in every message: an array of anchors, plus one offset that they share."""
 
     def __init__(self, messages: Messages, ros1: bool, max_items: int) -> None:
-        self._buffer, self._ros1, self._max_items = messages.buffer, ros1, max_items
+        self._messages, self._ros1, self._max_items = messages, ros1, max_items
         self._origin, self._sizes = messages.starts, messages.sizes
         self._ends = messages.starts + messages.sizes
         self._anchor, self._offset, self._alignment = self._origin, 0, 8
         self._present: np.ndarray | None = None  # the messages whose list has the current item
-        self._swapped: np.ndarray | None = None
+        self.swapped: np.ndarray | None = None
         self._intact = np.ones(len(self._origin), bool)
         self.lengths: dict[str, np.ndarray] = {}
+        self.marks: list[int] = []  # the first message's bytes that are lengths or wanted text
         if not ros1:
+            self._mark(2)
             encapsulation = self._gather(np.dtype(">u2"), 1)[:, 0]
             self._intact = encapsulation <= 1
             if not encapsulation.all():
-                self._swapped = encapsulation == 0
+                self.swapped = encapsulation == 0
             self._anchor = self._origin = self._origin + 4
 
     def finish(self) -> np.ndarray:
@@ -159,8 +105,8 @@ class _Walk:
     def message(self, fields: tuple[Field, ...], paths: list[_Path]) -> None:
         for field in fields:
             here = [
-                (steps[0][1] if steps else _EVERY, _Path(steps[1:], found))
-                for steps, found in paths
+                (steps[0][1] if steps else EVERY, _Path(steps[1:], found, runs))
+                for steps, found, runs in paths
                 if not steps or steps[0][0] == field.name
             ]
             if field.kind in ("wstring", "wchar", "long double", "float128", "fixed"):
@@ -180,6 +126,7 @@ class _Walk:
         lengths = self._length()
         if paths:
             width = min(max(int(lengths.max()), 1), _MAX_TEXT_BYTES)
+            self._mark(min(width, int(lengths[0])))
             letters = self._gather(_DTYPES["uint8"], width)
             letters *= np.arange(width) < lengths[:, None]
             for path in paths:
@@ -227,11 +174,16 @@ class _Walk:
             values = values.astype(np.float64)
         for items, path in here:
             path.found.append(values[:, items.start : items.stop])
+            if size := path.found[-1].shape[1]:
+                path.runs.append(
+                    Run(self._first_position() + items.start * dtype.itemsize, dtype, size)
+                )
         return values
 
     def _length(self, item_size: int = 1, limited: bool = False) -> np.ndarray:
         """Read the length that leads a string or list. An impossible one marks its message."""
         self._align(4)
+        self._mark(4)
         lengths = self._gather(_DTYPES["uint32"], 1)[:, 0].astype(np.int64)
         self._offset += 4
         if self._present is not None:
@@ -245,16 +197,22 @@ class _Walk:
     def _gather(self, dtype: np.dtype, count: int) -> np.ndarray:
         """(n, count) values from the current positions, by one copy a message."""
         width = dtype.itemsize * count
-        places = len(self._buffer) - width + 1
-        if places < 1:
+        if width > len(self._messages.buffer):
             self._intact[:] = False
             return np.zeros((len(self._origin), 1), dtype)
-        windows: np.ndarray = np.ndarray(places, f"V{width}", self._buffer, 0, (1,))
-        rows = windows[np.minimum(self._anchor + self._offset, places - 1)]
+        windows = self._messages.windows(width)
+        rows = windows[np.minimum(self._anchor + self._offset, len(windows) - 1)]
         values = rows.view(dtype).reshape(-1, count)
-        if self._swapped is not None:
-            values[self._swapped] = values[self._swapped].byteswap()
+        if self.swapped is not None:
+            values[self.swapped] = values[self.swapped].byteswap()
         return values
+
+    def _first_position(self) -> int:
+        return int(self._anchor[0] - self._messages.starts[0]) + self._offset
+
+    def _mark(self, width: int) -> None:
+        start = self._first_position()
+        self.marks += range(start, start + width)
 
     def _align(self, size: int) -> None:
         if self._ros1:

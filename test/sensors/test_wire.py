@@ -7,7 +7,8 @@ from support import bags
 
 from terrain_discovery.errors import InputError
 from terrain_discovery.sensors.message_types import SCALAR, SEQUENCE, MessageType
-from terrain_discovery.sensors.wire import FieldReader, Messages
+from terrain_discovery.sensors.serialized import Messages
+from terrain_discovery.sensors.wire import FieldReader
 
 PRIMITIVES = ["bool", "int8", "uint16", "int32", "uint64", "float32", "float64", "string"]
 
@@ -79,6 +80,25 @@ def test_every_field_equals_rosbags(seed):
             found = columns.values[path][row]
             found = [t.decode() for t in found if t] if path in texts else found[~np.isnan(found)]
             assert list(found) == follow(message, path.split(".")), path
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_what_a_reader_saw_before_changes_nothing(seed):
+    rng, ros1 = np.random.default_rng(seed), seed % 3 == 0
+    types, kind = random_type(rng, ros1)
+    built = bags.build(kind.name, random_values(rng, kind.fields), types)
+    raw = bytes((types.serialize_ros1 if ros1 else types.serialize_cdr)(built, kind.name))
+    paths = dict(leaf_paths(kind.fields))
+    texts = {path: path for path, leaf in paths.items() if leaf == "string" and rng.random() < 0.7}
+    numbers = {path: path for path, leaf in paths.items() if leaf != "string"}
+    numbers["all"] = ", ".join(numbers)
+    seasoned = FieldReader(kind, numbers, texts, 100)
+    for place in rng.integers(len(raw), size=12):
+        changed = raw[:place] + bytes([rng.integers(4)]) + raw[place + 1 :]
+        for raws in ([raw], [raw, changed], [changed] * 2):
+            found = seasoned.read(Messages.join(raws))
+            fresh = FieldReader(kind, numbers, texts, 100).read(Messages.join(raws))
+            np.testing.assert_equal(tuple(found), tuple(fresh))
 
 
 @pytest.mark.parametrize("seed", range(15))
