@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,23 @@ from benchmarks import harness
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
+from nav_msgs.msg import Odometry
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Int32
+from std_msgs.msg import Header, Int32
 from support.ros import Ros, wait_until
 from support.terrain_nodes import TerrainNodes, between, shifted, walk_messages
 
+from terrain_discovery.nodes.messages import to_stamp
 from terrain_discovery.sim.course import Course
 from terrain_discovery.sim.recording import messages, write_bag
-from terrain_discovery.sim.scenario import Scenario
+from terrain_discovery.sim.scenario import TICK, Scenario
 from terrain_discovery.sim.walk import simulate
 
 GROUNDS = ("linoleum", "grass", "snow")
 CPU_SECONDS = 8
+LASER_RATES = ((10, 100), (40, 0), (40, 100), (40, 1000))  # Hz, of scans and of odometry
+LATENCY_LAPS = 4  # for about 1,000 results
 SETTLING = 5  # results left out after time jumps, which the cutter first has to confirm
 EMPTY_NODE = """
 import rclpy
@@ -61,7 +67,7 @@ def run():
         harness.table(
             "CPU in % of a core, beside a node with the same raw subscriptions and empty callbacks",
             ["Input", "Empty node", "Our node", "Ratio", "clustering_node"],
-            [*rows, _view_cpu(folder, view_model, scans)],
+            [*rows, *(_view_cpu(folder, view_model, scans, *rates) for rates in LASER_RATES)],
         )
         harness.table(
             "Latency in ms, from publishing a stride's closing sample or a scan to hearing its ID",
@@ -138,19 +144,27 @@ def _terrain_cpu(folder, rate, model, recorded):
     return [f"IMU and joints at {rate} Hz", base, ours, ours / base, rest]
 
 
-def _view_cpu(folder, model, scans):
+def _view_cpu(folder, model, scans, scan_rate, odom_rate):
+    speed = scan_rate * TICK
+    times = scans[0][0] + np.linspace(0, 10 * speed, 10 * odom_rate)
+    odom = [(t, "odom", Odometry, serialize_message(_odometry(t))) for t in times.tolist()]
     with Ros(folder) as ros:
         empty = ros.python(EMPTY_NODE.format(TOPICS=LASER_TOPICS)).ready()
         node = ros.start("view_node", model_path=model).ready()
-        base, ours = _cpu_percent(ros, [empty, node], scans, rate=4)
-    return ["Scans at 40 Hz", base, ours, ours / base, ""]
+        recorded = sorted(scans + odom, key=lambda message: message[0])
+        base, ours = _cpu_percent(ros, [empty, node], recorded, speed)
+    return [f"Scans at {scan_rate} Hz, odometry at {odom_rate} Hz", base, ours, ours / base, ""]
 
 
-def _latencies(ros, node, topic, steps, service):
-    """Each step is the messages that lead up to a result, and those that complete it."""
+def _odometry(seconds):
+    return Odometry(header=Header(stamp=to_stamp(seconds), frame_id="odom"))
+
+
+def _latencies(ros, node, topic, laps, service):
+    """Each step of a lap is the messages that lead up to a result, and those that complete it."""
     heard = ros.listen(topic, Int32, lambda _: time.perf_counter())
     latencies, trainings = [], node.log.count("Training finished") - 1
-    for lead, closing in steps:
+    for step, (lead, closing) in chain.from_iterable(map(enumerate, laps)):
         if service and node.log.count("Training finished") > trainings:
             trainings += ros.call(service).success
         if lead:
@@ -159,9 +173,9 @@ def _latencies(ros, node, topic, steps, service):
         before, sent = len(heard), time.perf_counter()
         ros.replay(closing, math.inf)
         wait_until(lambda: len(heard) > before, topic)  # noqa: B023
-        latencies.append(1000 * (heard[before] - sent))
-    settled = latencies[SETTLING:]
-    return [topic, "yes" if service else "no", len(settled), *np.percentile(settled, [50, 99])]
+        if step >= SETTLING:
+            latencies.append(1000 * (heard[before] - sent))
+    return [topic, "yes" if service else "no", len(latencies), *np.percentile(latencies, [50, 99])]
 
 
 def _terrain_latency(folder, model, recorded):
@@ -174,15 +188,14 @@ def _terrain_latency(folder, model, recorded):
         closers = stamps[stamps.searchsorted([float(result["end"]) for result in nodes.results])]
         firsts, lasts = stamps.searchsorted(closers), stamps.searchsorted(closers, "right")
         spans = list(zip([0, *lasts[:-1]], firsts, lasts, strict=True))
-        for shift, service in ((1000, ""), (2000, "terrain/cluster")):
-            lap = shifted(recorded, shift)
-            steps = ((lap[start:first], lap[first:last]) for start, first, last in spans)
+        for shift, service in ((1000, ""), (10_000, "terrain/cluster")):
+            laps = (shifted(recorded, shift + 1000 * lap) for lap in range(LATENCY_LAPS))
+            steps = ([(lap[a:b], lap[b:c]) for a, b, c in spans] for lap in laps)
             yield _latencies(ros, nodes.clustering, "terrain/label", steps, service)
 
 
 def _view_latency(folder, model, scans):
     with Ros(folder) as ros:
         node = ros.start("view_node", model_path=model).ready()
-        for service, part in (("", scans[:300]), ("view/learn", scans[300:])):
-            steps = (([], [scan]) for scan in part)
-            yield _latencies(ros, node, "view/id", steps, service)
+        for service in ("", "view/learn"):
+            yield _latencies(ros, node, "view/id", [[([], [scan]) for scan in 2 * scans]], service)

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -116,8 +117,9 @@ class ClusteringNode(BaseNode):
         if stride.usable[0]:
             self._buffer(stride)
             self._markers.add_pose(stride.pose[0], terrain)
-            if self._labeller and _matches(self._learner.model.layout, stride.layout):
-                self._markers.add_features(self._learner.model.project(stride)[0], terrain)
+            if model := self._learner.model:
+                with suppress(InputError):  # another robot's, which labelling has reported
+                    self._markers.add_features(model.project(stride)[0], terrain)
 
     def _classify(self, stride: Strides) -> tuple[int, float, Reason]:
         try:
@@ -183,11 +185,3 @@ class ClusteringNode(BaseNode):
     def _watch(self) -> None:
         if self._watchdog.has_just_expired():
             self._publish(-1, 0.0, "stale")
-
-
-def _matches(ours: Layout, theirs: Layout) -> bool:
-    try:
-        ours.require_match(theirs)
-    except InputError:
-        return False
-    return True

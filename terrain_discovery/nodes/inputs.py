@@ -43,6 +43,7 @@ class Input:
         self.name = node.resolve_topic_name(topic)
         self.needed = needed
         self.silence = 2.0  # s without a message before the topic counts as silent
+        self.urgent = True  # or else its messages wait until the node wakes for another reason
         self.count = 0
         self.lane = Lane(topic)
         self.subscriptions: list[Subscription] = []
@@ -167,8 +168,8 @@ class Inputs:
         return source
 
     def wait(self, seconds: float) -> None:
-        """Return when a message is ready, or after that long."""
-        handles = [each.handle for source in self._inputs for each in source.subscriptions]
+        """Return when an urgent message is ready, or after that long."""
+        handles = [s.handle for each in self._inputs if each.urgent for s in each.subscriptions]
         if not handles:
             time.sleep(seconds)
             return

@@ -24,6 +24,7 @@ USUAL_TOPICS = {
     "mounts": ("/tf_static", "tf2_msgs/msg/TFMessage"),
 }
 _NEEDED = ("imu", "scans")
+_URGENT = ("imu", "joints", "currents", "scans")  # those whose message can complete a result
 # For the topics that are cut into strides together. No label should go stale over odometry.
 _PATIENCE = {"imu": LONGEST_STALL, "joints": LONGEST_STALL, "currents": LONGEST_STALL, "odom": 0.2}
 
@@ -50,6 +51,7 @@ class SensorInputs:
                 latched=role == "mounts",
                 on_type=self._on_type,
             )
+            self.inputs[topic].urgent = role in _URGENT
             if "imu" in roles:
                 self.inputs[topic].lane.patience = _PATIENCE[role]
 

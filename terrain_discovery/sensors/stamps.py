@@ -41,6 +41,10 @@ class Stamper:
 
     def fill(self, arrived: Mapping[str, Times]) -> dict[str, np.ndarray]:
         """Each role's stamps; NaN for the first few messages, if they cannot be placed in time."""
+        if not any(np.isnan(times.stamps).any() for times in arrived.values()):
+            for known in (self._headers, self._given):
+                known.update((role, times) for role, times in arrived.items() if len(times.order))
+            return {role: times.stamps for role, times in arrived.items()}
         for role, times in arrived.items():
             _remember(self._headers, role, times)
         filled = {}

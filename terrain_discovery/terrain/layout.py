@@ -94,6 +94,8 @@ class Layout:
 
     def require_match(self, other: "Layout") -> None:
         """Refuse data, laid out as `other`, that a model of this layout cannot read."""
+        if other == self:
+            return
         faults = []
         if missing := [name for name in self.channels if name not in other.channels]:
             faults.append(f"it lacks the channels {', '.join(missing)}")

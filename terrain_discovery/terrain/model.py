@@ -61,6 +61,7 @@ class TerrainModel:
 
     def project(self, strides: Strides) -> np.ndarray:
         """(strides, axes) in the feature space, most telling axis first."""
+        self.layout.require_match(strides.layout)
         return self.recogniser.project(strides).T
 
     def label(self, strides: Strides, causal: bool = False) -> Labels:

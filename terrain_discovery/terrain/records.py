@@ -68,15 +68,13 @@ class Strides:
 
         The row before the first is the last of `previous`.
         """
-        follows = np.zeros(len(self), bool)
-        follows[1:] = self[1:]._touches(self[:-1])
+        follows, usable = np.zeros(len(self), bool), self.usable
+        follows[1:] = usable[:-1] & (self.start[1:] == self.end[:-1])
+        follows[1:] &= self.recording[1:] == self.recording[:-1]
         if previous and len(self):
-            follows[:1] = self[:1]._touches(previous[-1:])
-        return follows
-
-    def _touches(self, before: "Strides") -> np.ndarray:
-        adjacent = (self.start == before.end) & (self.recording == before.recording)
-        return adjacent & self.usable & before.usable
+            before = previous.reason[-1], previous.end[-1], previous.recording[-1]
+            follows[0] = before == (Reason.NONE, self.start[0], self.recording[0])
+        return follows & usable
 
     def lengths(self) -> np.ndarray:
         """The lengths of the unbroken runs among the usable rows."""

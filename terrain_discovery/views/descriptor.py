@@ -6,6 +6,8 @@ most compared with that movement, and its unit of distance is the typical moveme
 """
 
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,12 +58,19 @@ class Descriptor:
 
     def _features(self, images: np.ndarray) -> np.ndarray:
         ranges = np.clip(self._patched(images), _NEAREST, self.reach)
-        return ranges if self.raw else _shape_features(ranges, BEARINGS[self.covered])
+        return ranges if self.raw else _shape_features(ranges, self._directions)
+
+    @cached_property
+    def _directions(self) -> tuple[np.ndarray, np.ndarray]:
+        bearings = BEARINGS[self.covered]
+        return np.cos(bearings, dtype="f4"), np.sin(bearings, dtype="f4")
 
     def _patched(self, images: np.ndarray) -> np.ndarray:
         """Lone beams with no return are dropouts, and take the range of the farther neighbour."""
         ranges = np.ascontiguousarray(images[:, self.covered], np.float32)
         returned = np.isfinite(ranges)
+        if returned.all():
+            return ranges
         for row in np.flatnonzero(np.isnan(ranges).any(axis=1) & returned.any(axis=1)):
             unseen, known = np.flatnonzero(np.isnan(ranges[row])), np.flatnonzero(returned[row])
             ranges[row, unseen] = np.interp(unseen, known, ranges[row, known])
@@ -112,10 +121,10 @@ def field_of_view(seen: np.ndarray) -> str:
     return " and ".join(f"{first} to {last} degrees" for first, last in edges) or "no bearing"
 
 
-def _shape_features(ranges: np.ndarray, bearings: np.ndarray) -> np.ndarray:
+def _shape_features(ranges: np.ndarray, directions: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     count = ranges.shape[1]
     logs = np.log(ranges)
-    x, y = ranges * np.cos(bearings, dtype="f4"), ranges * np.sin(bearings, dtype="f4")
+    x, y = ranges * directions[0], ranges * directions[1]
 
     def chords(lag: int) -> tuple[np.ndarray, np.ndarray]:
         return x[:, lag:] - x[:, :-lag], y[:, lag:] - y[:, :-lag]
@@ -137,18 +146,30 @@ def _shape_features(ranges: np.ndarray, bearings: np.ndarray) -> np.ndarray:
         cos, sin = (cos**2 - sin**2) / squared, 2 * cos * sin / squared
         mean = _sector_means(cos, 1), _sector_means(sin, 1)
         features += [*mean, np.hypot(*mean)]
-    return np.hstack(features)
+    return np.concatenate(features, axis=1)
 
 
 def _split(values: np.ndarray, sectors: int) -> list[np.ndarray]:
-    edges = np.arange(sectors + 1) * values.shape[1] // sectors
-    return [values[:, edges[i] : edges[i + 1]] for i in range(sectors)]
+    firsts = _sectors(values.shape[1], sectors)[0].tolist()
+    return [values[:, first:stop] for first, stop in pairwise([*firsts, None])]
 
 
 def _quantiles(values: np.ndarray) -> np.ndarray:
-    return np.sort(values, axis=1)[:, (_QUANTILES * (values.shape[1] - 1) + 0.5).astype(int)]
+    return np.sort(values, axis=1).take(_ranks(values.shape[1]), axis=1)
 
 
 def _sector_means(values: np.ndarray, sectors: int) -> np.ndarray:
-    edges = np.arange(sectors + 1) * values.shape[1] // sectors
-    return np.add.reduceat(values, edges[:-1], axis=1) / (edges[1:] - edges[:-1]).astype("f4")
+    firsts, sizes = _sectors(values.shape[1], sectors)
+    return np.add.reduceat(values, firsts, axis=1) / sizes
+
+
+@cache
+def _ranks(count: int) -> np.ndarray:
+    return (_QUANTILES * (count - 1) + 0.5).astype(int)
+
+
+@cache
+def _sectors(count: int, sectors: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first column and the size of each."""
+    edges = np.arange(sectors + 1) * count // sectors
+    return edges[:-1], np.diff(edges).astype("f4")
