@@ -63,7 +63,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"terrain-discovery = {PACKAGE}.cli.main:main",
+            f"terrain-discovery = {PACKAGE}.cli.main:run_process",
             *(f"{node} = {PACKAGE}.nodes.main:{node}" for node in NODES),
         ]
     },

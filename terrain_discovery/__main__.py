@@ -1,4 +1,4 @@
-from .cli.main import main
+from .cli.main import run_process
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run_process())

@@ -1,5 +1,6 @@
 """Runs a command, and turns users' mistakes into short messages."""
 
+import gc
 import io
 import logging
 import sys
@@ -11,6 +12,15 @@ from ..errors import InputError
 from .arguments import build_parser
 
 _NEVER_REPLACED = (".npz", ".buffer", ".bag", ".db3", ".mcap", ".zstd", ".yaml")
+
+
+def run_process() -> int:
+    """`main` for a process that ends with it."""
+    # Collections walk numba's and matplotlib's objects in vain, for a fifth of a short run.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
