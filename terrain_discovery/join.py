@@ -25,16 +25,16 @@ def with_terrain(findings: Findings, model: TerrainModel, strides: Strides) -> F
     timeout = findings.summary["settings"]["scan_timeout"]
     names = {each: model.name(each) for each in sorted(model.ids)}
     ground = Ground(names, *_time_spent(scans, findings.transitions, terrain, moving, timeout))
-    unlabelled, warnings = float(np.mean(terrain < 0)), list(findings.summary["warnings"])
+    unlabelled, doubts = float(np.mean(terrain < 0)), list(findings.summary["doubts"])
     if unlabelled > _MUCH_UNLABELLED:
-        warnings.append(
+        doubts.append(
             f"{unlabelled:.0%} of the scans have no terrain, so a route may cross ground that it "
             "should avoid. Check that the terrain model knows these grounds, and that the scans "
             "and the IMU share a clock."
         )
     summary = {**findings.summary, "scans_with_terrain": int(np.sum(terrain >= 0))}
     model_with_ground = replace(findings.model, ground=ground)
-    return replace(findings, model=model_with_ground, summary={**summary, "warnings": warnings})
+    return replace(findings, model=model_with_ground, summary={**summary, "doubts": doubts})
 
 
 def _rows_at(strides: Strides, recordings: np.ndarray, stamps: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ def test_scans_on_another_clock_get_no_terrain_and_a_warning(looped):
     late = replace(strides, start=strides.start + 1e4, end=strides.end + 1e4)
     found = join.with_terrain(findings, TerrainModel.load(out / "terrain_model.npz"), late)
     assert all(seconds.keys() == {-1} for seconds in found.model.ground.crossed.values())
-    assert "100% of the scans have no terrain" in found.summary["warnings"][-1]
+    assert "100% of the scans have no terrain" in found.summary["doubts"][-1]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -110,8 +110,8 @@ def _strides(found: Inspection) -> Iterator[str]:
         yield f"Suspected units: {', '.join(units)}."
         reasons = sorted(found.reasons.items())
         others = ", ".join(f"{count} {Reason(key).text}" for key, count in reasons if key)
-        rows = "windows" if layout.gait == WINDOWS else "strides"
-        yield f"Found {found.reasons[Reason.NONE]} usable {rows}. Left out: {others or 'none'}."
+        usable = found.reasons[Reason.NONE]
+        yield f"Found {usable} usable {layout.noun}s. Left out: {others or 'none'}."
 
 
 def _scans(found: Inspection) -> Iterator[str]:

@@ -17,6 +17,7 @@ from ..report import reporting, warn_if_shared
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
+from ..terrain.doubts import labelling_doubts
 from ..terrain.layout import Layout
 from ..terrain.model import Labels, TerrainModel
 from ..terrain.recordings import read_strides
@@ -35,6 +36,7 @@ def discover(arguments: Namespace, config: Config) -> None:
     warn_if_shared(arguments.out, "view_model.npz")
     if config.strides.channels and (previous or any(map(is_saved_buffer, arguments.bags))):
         log.warning("The setting channels is not used: a model or a buffer keeps its own channels.")
+        config = replace(config, strides=replace(config.strides, channels=()))
     strides = _read(arguments.bags, config, previous.layout if previous else None)
     truth = spans.names_of(strides) if spans else None
 
@@ -49,6 +51,7 @@ def discover(arguments: Namespace, config: Config) -> None:
     }
     if truth is not None:
         summary["truth"] = score(truth, labels.terrain)
+    summary["doubts"] += labelling_doubts(summary, strides.layout.noun)
 
     ModelFile(arguments.out / "terrain_model.npz", TerrainModel.load).save(training.model)
     _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)

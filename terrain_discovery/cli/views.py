@@ -1,6 +1,5 @@
 """The `views learn` and `views match` commands."""
 
-import logging
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +12,10 @@ from ..report import reporting, warn_if_shared
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
+from ..views.doubts import result_doubts
 from ..views.model import ViewModel
 from ..views.recordings import Findings, learn_views, match_views
 from ..views.truth import read_truth
-
-_log = logging.getLogger(__name__)
 
 
 def learn(arguments: Namespace, config: Config) -> None:
@@ -33,9 +31,8 @@ def learn(arguments: Namespace, config: Config) -> None:
         if truth:
             summary["truth"] = truth.score(findings.scans["stamp"], findings.scans["view"])
     finally:
+        summary["doubts"] += result_doubts(summary)
         write_json(out / "summary.json", summary)
-    for warning in summary["warnings"]:
-        _log.warning(warning)
     print(
         f"Learned {summary['views']} views from {summary['scans']} scans "
         f"({summary['unknown_scans']} unknown), with {summary['transitions']} transitions."
@@ -52,6 +49,8 @@ def learn(arguments: Namespace, config: Config) -> None:
             f"{scores['uncertainty_coefficient']:.2f}, and {len(scores['aliased_views'])} views "
             "are aliased."
         )
+    for doubt in summary["doubts"]:
+        print(f"Doubt: {doubt}")
     print(f"Results are in {out}.")
     with reporting(out / "report.html") as path:
         from ..report.views import write_view_report

@@ -1,9 +1,7 @@
 """The report of `views learn`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +16,6 @@ from .sheet import house_style
 from .view_figures import graph_sheet, scan_grid_sheet, wins_sheet
 
 _MOST_NODES, _MOST_PLACES, _MOST_ACTIONS, _MOST_LISTED = 400, 200, 11, 12
-_MUCH_UNKNOWN, _MANY_ALIASED, _LOW_PREDICTION = 0.05, 0.2, 0.5
 
 
 def write_view_report(path: Path, findings: Findings, truth: Truth | None = None) -> None:
@@ -37,7 +34,7 @@ def write_view_report(path: Path, findings: Findings, truth: Truth | None = None
             path,
             "views.html",
             summary=summary,
-            doubts=[*summary["warnings"], *_further_doubts(summary)],
+            doubts=summary["doubts"],
             scan_grid=scan_grid,
             reach=reach,
             wrapped=wrapped,
@@ -99,19 +96,3 @@ def _edge_colours(
     kinds = {triple: numbers.get(triple[1], -1) for triple in counts}
     others = {-1: "other actions"} if -1 in kinds.values() else {}
     return kinds, {**{number: action for action, number in numbers.items()}, **others}
-
-
-def _further_doubts(summary: dict[str, Any]) -> Iterator[str]:
-    if summary["views"] == 1:
-        yield "All the scans look alike. Check that the robot moved and the scanner sees walls."
-    if (unknown := summary["unknown_scans"] / summary["scans"]) > _MUCH_UNKNOWN:
-        yield f"{unknown:.0%} of the scans match no view."
-    accuracy = summary["prediction_accuracy"]
-    if accuracy is not None and accuracy < _LOW_PREDICTION:
-        yield (
-            f"The graph predicts only {accuracy:.0%} of next views, so its routes are unsure. "
-            "Most ways were driven too seldom, or places look alike."
-        )
-    aliased = len(summary.get("truth", {}).get("aliased_views", ()))
-    if aliased > _MANY_ALIASED * summary["views"]:
-        yield f"{aliased} of the {summary['views']} views also appear in other places."

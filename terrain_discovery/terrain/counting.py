@@ -16,7 +16,7 @@ LEAST_SEPARATION = 3.6
 # New ground shows in many sensors. A change in one is a quirk of that sensor, or of the gait.
 LEAST_BREADTH = 0.72
 _HARMLESS = 1.6  # spreads by which the driving may differ between two terrains
-_FEW_VISITS = 3
+FEW_VISITS = 3
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _discount(motion: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
     apart = separations(motion, one, other, STEADY)
     # A speed that comes back with every one of many visits is a driver's answer to the ground.
     visits = min(np.sum(np.diff(member, prepend=False) & member) for member in (one, other))
-    return 1 + max(0.0, apart[0 if visits < _FEW_VISITS else 1 :].max() - _HARMLESS)
+    return 1 + max(0.0, apart[0 if visits < FEW_VISITS else 1 :].max() - _HARMLESS)
 
 
 def separations(rows: np.ndarray, one: np.ndarray, other: np.ndarray, floor: float) -> np.ndarray:

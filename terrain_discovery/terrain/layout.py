@@ -56,6 +56,11 @@ class Layout:
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in items})  # type: ignore[arg-type]
 
     @property
+    def noun(self) -> str:
+        """What people would call a row."""
+        return "window" if self.gait == WINDOWS else "stride"
+
+    @property
     def motors(self) -> tuple[str, ...]:
         """The joints, or the places in an array, whose currents are channels."""
         return tuple(c.removeprefix(CURRENT) for c in self.channels if c.startswith(CURRENT))

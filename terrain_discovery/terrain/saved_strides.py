@@ -24,9 +24,12 @@ def read_saved_strides(path: Path) -> Strides:
 def train_on_records(
     records: Sequence[bytes], settings: TerrainSettings, previous: TerrainModel | None
 ) -> TerrainModel:
-    model = train(_joined(records), settings, previous).model
+    training = train(_joined(records), settings, previous)
+    model = training.model
     names = ", ".join(f"{terrain}: {model.name(terrain)}" for terrain in model.ids)
     log.info(f"Terrains in {len(records)} strides: {names}.")
+    if doubts := training.summary["doubts"]:
+        log.warning(" ".join(doubts))
     return model
 
 

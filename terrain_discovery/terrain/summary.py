@@ -1,4 +1,4 @@
-"""What a training found, and the reasons to doubt it."""
+"""What a training found, and what else could explain it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,13 +9,13 @@ import numpy as np
 from ..windowless.cost import windowless_cost
 from ..windowless.separators import fit_separator
 from ..windowless.sequences import thinned
-from .counting import LEAST_BREADTH, LEAST_SEPARATION, LEAST_STAY, Candidate
+from .counting import Candidate
+from .doubts import training_doubts
 from .model import TerrainModel
 from .records import Strides
 from .scaling import MOTIONS, Scaling
 
 _MOST_RANKED = 5000
-_SUSPECT = 0.5  # of the way from chance to certainty
 
 
 def summarise(
@@ -28,7 +28,7 @@ def summarise(
     candidates: Sequence[Candidate],
 ) -> dict[str, Any]:
     """Of `count` terrains found in the usable `strides`. The model may know more, from before."""
-    terrains, verdict = model.label(strides).terrain, model.verdict(strides)
+    (terrains, confidence, _), verdict = model.label(strides), model.verdict(strides)
     likeliest = np.where(terrains < 0, np.array(model.ids)[verdict.known.argmax(axis=0)], terrains)
     clusters = np.unique(likeliest, return_inverse=True)[1]
     features, motion = scaling.features(strides), scaling.motion(strides)
@@ -40,12 +40,14 @@ def summarise(
             {
                 "id": terrain,
                 "name": model.name(terrain),
-                "strides": int(np.sum(terrains == terrain)),
-                "visits": int(np.sum(begins & (terrains == terrain))),
+                "strides": int(own.sum()),
+                "visits": int(np.sum(begins & own)),
+                "confidence": float(confidence[own].mean()) if own.any() else None,
             }
             for terrain in sorted(model.ids)
+            for own in [terrains == terrain]
         ],
-        "doubts": _doubts(count, candidates, predictability),
+        "doubts": training_doubts(count, candidates, predictability),
         "cost_a_stride": _finite(cost / len(strides)),
         "candidates": [
             {**asdict(candidate), "cost_a_stride": _finite(candidate.cost_a_stride)}
@@ -96,39 +98,6 @@ def _rank_channels(
         costs[strides.layout.channels[channel]] = windowless_cost(probability, linked) / len(linked)
     ranked = sorted(costs.items(), key=lambda item: item[1])
     return [{"channel": name, "cost_a_stride": _finite(cost)} for name, cost in ranked]
-
-
-def _doubts(
-    count: int, candidates: Sequence[Candidate], predictability: dict[str, float]
-) -> list[str]:
-    doubts = []
-    more = [candidate for candidate in candidates if candidate.terrains > count]
-    if any(count == 1 or candidate.is_near_miss for candidate in more):
-        doubts.append(
-            "Only clearly distinct terrains are counted, and grounds that overlap or were each "
-            "driven at their own speed count as one. Give the number of terrains if you know it."
-        )
-    chosen = next((candidate for candidate in candidates if candidate.terrains == count), None)
-    if chosen is None:
-        return doubts
-    if chosen.least_separation <= LEAST_SEPARATION:
-        doubts.append(
-            f"Two of the terrains overlap: they lie {chosen.least_separation:.1f} spreads apart "
-            f"allowing for the driving, and distinct grounds lie over {LEAST_SEPARATION}. "
-            "They may be one ground."
-        )
-    elif chosen.least_breadth <= LEAST_BREADTH:
-        doubts.append("Two of the terrains differ in few sensors. They may be one ground.")
-    if chosen.least_stay <= LEAST_STAY:
-        doubts.append("One terrain seldom lasts two strides. It may be the borders between others.")
-    chance = predictability["chance"]
-    for name, share in predictability.items():
-        if share - chance > _SUSPECT * (1 - chance):
-            doubts.append(
-                f"The {name} alone predicts {share:.0%} of the labels (chance: {chance:.0%}), so "
-                f"the terrains may partly reflect the {name} and not the ground."
-            )
-    return doubts
 
 
 def _finite(value: float) -> float | None:

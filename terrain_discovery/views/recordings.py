@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..record_buffer import is_saved_buffer, read_records
 from ..sensors.bag import read_bag, recording_names
 from .causal import CausalGraph, Transition, find_transitions, prediction_accuracy
+from .doubts import recording_doubts
 from .images import BEARING_COUNT
 from .model import ViewModel
 from .scanners import RECORD, ROLES, Imager, unpack_records
@@ -73,7 +74,7 @@ def learn_views(paths: Sequence[Path], config: Config) -> Findings:
         "prediction_accuracy_ignoring_action": prediction_accuracy(
             [(view, "", after) for view, _, after in triples]
         ),
-        "warnings": _doubts(scans, names),
+        "doubts": recording_doubts(scans, names),
         "settings": asdict(settings),
     }
     return Findings(model, names, scans, transitions, summary)
@@ -136,20 +137,3 @@ def _scan_table(
         table[name] = records[name]
     table["recording"], table["view"], table["distance"] = recording, views, distances
     return table
-
-
-def _doubts(scans: np.ndarray, names: list[str]) -> list[str]:
-    doubts = []
-    for index, name in enumerate(names):
-        own = scans[scans["recording"] == index]
-        if (unusable := np.isnan(own["distance"]).mean()) > 0.05:
-            doubts.append(
-                f"{unusable:.0%} of the scans in {name} got -1, because they have next to no "
-                "returns or lack part of the field of view."
-            )
-        if np.isnan(own["pose"]).all() and (own["action"] == b"").all():
-            doubts.append(
-                f"{name} adds nothing to the causal graph: it has no view/action, and no odometry "
-                "on the scans' clock."
-            )
-    return doubts

@@ -16,6 +16,7 @@ from terrain_discovery.sim.recording import write_bag, write_truth
 from terrain_discovery.sim.scenario import Scenario
 from terrain_discovery.sim.walk import simulate
 from terrain_discovery.terrain.counting import LEAST_SEPARATION
+from terrain_discovery.terrain.doubts import labelling_doubts
 from terrain_discovery.terrain.features import BANDS
 from terrain_discovery.terrain.layout import Layout
 from terrain_discovery.terrain.model import Labels, TerrainModel
@@ -127,19 +128,22 @@ def test_a_walk_that_fits_no_terrain_is_doubted(tmp_path, found):
     reason = np.where(strides.usable, Reason.UNKNOWN, labels.reason)
     nothing = Labels(np.full(len(strides), -1), np.zeros(len(strides)), reason)
     summary["strides"].update(labelled=0, unknown=int(strides.usable.sum()))
+    summary["doubts"] = list(labelling_doubts(summary, "stride"))
     assert "fit no terrain. There may be" in report(tmp_path, model, strides, nothing, summary).text
 
 
 def test_each_weakness_of_a_result_is_a_doubt(tmp_path, found):
     model, strides, labels, summary = found
+    assert not list(labelling_doubts(summary, "stride"))
     summary["doubts"] = []
     assert "None of the checks found" in report(tmp_path, model, strides, labels, summary).text
     summary["terrain_details"][1]["visits"] = 2
+    summary["terrain_details"][2]["confidence"] = 0.5
     summary["candidates"][0]["least_separation"] = 1.05 * LEAST_SEPARATION
     summary["strides"].update(labelled=60, manoeuvre=30, gap=10, unknown=0)
     summary["truth"]["accuracy"] = 0.6
-    unsure = labels._replace(confidence=np.where(labels.terrain == 2, 0.5, 1))
-    text = report(tmp_path, model, strides, unsure, summary).text
+    summary["doubts"] = list(labelling_doubts(summary, "stride"))
+    text = report(tmp_path, model, strides, labels, summary).text
     for doubt in (
         "Visited fewer than 3 times: terrain 1.",
         "only just distinct",
@@ -148,6 +152,14 @@ def test_each_weakness_of_a_result_is_a_doubt(tmp_path, found):
         "Only 60% of the labels agree",
     ):
         assert doubt in text
+
+
+def test_the_terminal_the_summary_and_the_report_hold_the_same_doubts(folder, tmp_path, capsys):
+    assert discover(folder, tmp_path, "--terrains=2", f"--truth={folder}/truth.csv") == 0
+    doubts = json.loads((tmp_path / "summary.json").read_text())["doubts"]
+    assert "The truth file has a different number of grounds: 3." in doubts
+    for text in (capsys.readouterr().out, Page(tmp_path / "report.html").text):
+        assert all(doubt in text for doubt in doubts)
 
 
 @pytest.mark.parametrize(
