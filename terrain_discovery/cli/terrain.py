@@ -13,7 +13,7 @@ from ..config import Config
 from ..errors import InputError
 from ..model_file import ModelFile
 from ..record_buffer import is_saved_buffer
-from ..report import reporting, warn_if_shared
+from ..report import reporting, set_aside_results
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
@@ -33,7 +33,6 @@ def discover(arguments: Namespace, config: Config) -> None:
     settings = config.terrain.overridden(vars(arguments))
     spans = Spans.read(arguments.truth) if arguments.truth else None
     previous = TerrainModel.load(arguments.previous) if arguments.previous else None
-    warn_if_shared(arguments.out, "view_model.npz")
     if config.strides.channels and (previous or any(map(is_saved_buffer, arguments.bags))):
         log.warning("The setting channels is not used: a model or a buffer keeps its own channels.")
         config = replace(config, strides=replace(config.strides, channels=()))
@@ -56,6 +55,7 @@ def discover(arguments: Namespace, config: Config) -> None:
     ModelFile(arguments.out / "terrain_model.npz", TerrainModel.load).save(training.model)
     _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
     _write_map(arguments.out / "terrain_map.csv", arguments.bags, training.model, strides, labels)
+    set_aside_results(arguments.out, "views")
     write_json(arguments.out / "summary.json", summary)
     _print_summary(summary)
     print(f"Wrote {arguments.out}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..config import Config
 from ..model_file import ModelFile
-from ..report import reporting, warn_if_shared
+from ..report import reporting, set_aside_results
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
@@ -21,12 +21,12 @@ from ..views.truth import read_truth
 def learn(arguments: Namespace, config: Config) -> None:
     settings = config.views.overridden(vars(arguments))
     truth = arguments.truth and read_truth(arguments.truth)
-    warn_if_shared(arguments.out, "terrain_model.npz")
     findings = _learn(arguments.bags, replace(config, views=settings), arguments.terrain_model)
     summary, out = findings.summary, arguments.out
     ModelFile(out / "view_model.npz", ViewModel.load).save(findings.model)
     findings.model.write_graphml(out / "graph.graphml")
     _write_views(out / "views.csv", findings.scans, findings.recordings)
+    set_aside_results(out, "terrains")
     try:
         if truth:
             summary["truth"] = truth.score(findings.scans["stamp"], findings.scans["view"])

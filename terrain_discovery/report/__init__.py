@@ -22,11 +22,10 @@ def reporting(path: Path) -> Iterator[Path]:
     print(f"Report: {path}")
 
 
-def warn_if_shared(folder: Path, other_model: str) -> None:
-    """Terrain and views each write a report.html and a summary.json."""
-    if (folder / other_model).exists():
-        logging.getLogger(__name__).warning(
-            "%s also holds %s, whose report and summary are replaced. Give each its own folder.",
-            folder,
-            other_model,
-        )
+def set_aside_results(folder: Path, other: str) -> None:
+    """Both commands write these two names. `other` is the summary's key for the other's count."""
+    summary = folder / "summary.json"
+    if summary.is_file() and f'\n  "{other}": '.encode() in summary.read_bytes():
+        for path in filter(Path.exists, (summary, folder / "report.html")):
+            kept = path.replace(path.with_name(f"{other}_{path.name}"))
+            logging.getLogger(__name__).info("The %s already there is now %s.", path.stem, kept)

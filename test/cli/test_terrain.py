@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import bags, tours
 from support.walks import walk
 
 from terrain_discovery.cli.main import main
@@ -135,3 +136,14 @@ def test_a_bag_whose_name_is_not_utf8(folder, model, tmp_path):
     bag.symlink_to(folder / "bag")
     assert run("label", model, bag, "--out", tmp_path / "labels.csv") == 0
     assert rows(tmp_path / "labels.csv")[0]["recording"] == "for\ufffdt"
+
+
+def test_terrains_and_views_in_one_folder_keep_each_others_results(folder, tmp_path):
+    laser, out = bags.write(tmp_path / "laser", tours.tour()[1]), tmp_path / "out"
+    commands = {"terrains": ("discover", folder / "bag"), "views": ("views", "learn", laser)}
+    assert run(*commands["terrains"], "--out", out) == 0
+    for first, second in (("terrains", "views"), ("views", "terrains")):
+        before = {name: (out / name).read_bytes() for name in ("summary.json", "report.html")}
+        assert run(*commands[second], "--out", out) == 0
+        assert {name: (out / f"{first}_{name}").read_bytes() for name in before} == before
+        assert second in json.loads((out / "summary.json").read_text())
