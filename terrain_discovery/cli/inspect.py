@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import InputError
+from ..record_buffer import is_saved_buffer
 from ..sensors.bag import Bag, topic_source
 from ..sensors.decoding import Decoder, Source
 from ..sensors.field_paths import list_paths
@@ -28,6 +29,11 @@ def inspect(arguments: Namespace, config: Config) -> None:
     target = arguments.write_config
     if target and (target.exists() or target.is_symlink()):
         raise InputError(f"{target} exists already. Give another name, or delete it first.")
+    if is_saved_buffer(arguments.bag):
+        raise InputError(
+            f"{arguments.bag} is a node's saved buffer, not a bag. "
+            "Give it to discover if it holds strides, or to views learn if it holds scans."
+        )
     found = examine(arguments.bag, config)
     print(describe(found))
     if target:

@@ -135,7 +135,7 @@ def _named(role: str, name: str, topics: Mapping[str, Topic]) -> list[Topic]:
     if len(found) > 1:
         raise AmbiguousTopics(role, found)
     if not found:
-        likely = [topic.name for topic in of_type(role, filled) or filled]
+        likely = [topic.name for topic in of_type(role, filled) or filled * (role in _FIELDS)]
         problem = f"{SETTINGS[role]} is {name}, but the bag has no messages on that topic."
         problem += f" Did you mean {nearest(name, likely)}?" if likely else ""
         if role != "odom":

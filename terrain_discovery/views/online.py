@@ -26,7 +26,7 @@ def train_online(
     size = len(positions), samples.shape[1]
     weights = random.uniform(samples.min(axis=0), samples.max(axis=0), size)
     apart = squared_distances(positions, positions)
-    for epoch in trange(epochs, unit=" epochs", delay=2, leave=False):
+    for epoch in trange(epochs, unit=" epochs", delay=2, mininterval=1, leave=False):
         progress = (epoch + np.arange(1, len(samples) + 1) / len(samples)) / epochs
         rates = _FIRST_RATE * (_FINAL_RATE / _FIRST_RATE) ** progress
         widths = first_width(positions) ** (1 - progress) * FINAL_WIDTH**progress

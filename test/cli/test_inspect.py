@@ -8,6 +8,7 @@ from support.bags import Message, write
 
 from terrain_discovery.cli.main import main
 from terrain_discovery.config import load_config
+from terrain_discovery.record_buffer import RecordBuffer
 from terrain_discovery.terrain.recordings import read_strides
 
 WALK = bags.walk(25, rate=50)
@@ -146,3 +147,11 @@ def test_the_awkward_hexapod(data, inspect):
     assert report.count("rotating leg, counts backwards") == 3
     for words in ("camera_pan not used", "current in mA", "up to 3.0", "50.0 no stamps"):
         assert words in report
+
+
+def test_a_nodes_buffer_is_named_as_one(tmp_path, capsys):
+    buffer = RecordBuffer(tmp_path / "model.buffer", 10)
+    buffer.append(b"record")
+    buffer.close()
+    assert main(["inspect", str(buffer.path)]) == 1
+    assert "saved buffer, not a bag" in capsys.readouterr().err
