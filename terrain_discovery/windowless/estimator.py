@@ -15,13 +15,14 @@ from .counting import LEAST_STAY, choose_count, every_pair_persists, least_stay
 from .fitting import Fit, fit_parametric, require_every_cluster
 from .neighbors import Neighborhood, fit_neighbors
 from .separators import terms_of
-from .sequences import links, slow_directions
+from .sequences import links, slow_directions, thinned
 from .starts import spectral_starts
 from .threads import one_blas_thread
 
 _CLASSIFIERS = ("linear", "gaussians", "neighbors")
 _SAMPLES_A_CLUSTER = 2
 _MOST_DIRECTIONS = 16
+_MOST_COUNTED = 20_000
 
 
 class WindowlessClustering(ClusterMixin, BaseEstimator):
@@ -124,15 +125,19 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
         return self.decode_proba(X, lengths, causal=causal).argmax(axis=1)
 
     def _best_fit(self, samples: np.ndarray, linked: np.ndarray, most: int) -> Fit:
-        fit_for, freedom = self._prepare(samples, linked)
+        if self.n_clusters != "auto":
+            return self._prepare(samples, linked)[0](int(self.n_clusters))
+        # Trying every number is the slow part, and a sample of a long sequence shows enough.
+        kept, follows = thinned(linked, _MOST_COUNTED)
+        fit_for, freedom = self._prepare(samples[kept], follows)
 
         def holds(count: int) -> bool:
             fit = fit_for(count)
-            lasts = least_stay(fit.belief, linked) > LEAST_STAY
-            return lasts and every_pair_persists(fit.probability, linked, freedom)
+            lasts = least_stay(fit.belief, follows) > LEAST_STAY
+            return lasts and every_pair_persists(fit.probability, follows, freedom)
 
-        is_auto = self.n_clusters == "auto"
-        return fit_for(choose_count(holds, most // 3) if is_auto else int(self.n_clusters))
+        count = choose_count(holds, most // 3)
+        return fit_for(count) if kept.all() else self._prepare(samples, linked)[0](count)
 
     def _prepare(
         self, samples: np.ndarray, linked: np.ndarray

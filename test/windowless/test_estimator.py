@@ -127,3 +127,9 @@ def test_scikit_learn_checks(estimator, check):
     if "check_clustering" in repr(check):
         pytest.skip("this check shuffles its samples, which leaves nothing that persists")
     check(estimator)
+
+
+def test_auto_counts_a_long_sequence_on_a_sample_and_then_fits_all_of_it():
+    samples, _ = switching_blobs(45_000, seed=2, clusters=3, features=4, spread=3)
+    found, given = (model("gaussians", count).fit(samples) for count in ("auto", 3))
+    assert found.n_clusters_ == 3 and found.labels_.tolist() == given.labels_.tolist()
