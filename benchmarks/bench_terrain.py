@@ -16,7 +16,7 @@ from terrain_discovery.terrain.records import Reason
 from terrain_discovery.terrain.scaling import Scaling, slopes_between_strides
 from terrain_discovery.terrain.training import train
 from terrain_discovery.terrain.truth import Spans
-from terrain_discovery.windowless.sequences import links, slow_directions
+from terrain_discovery.windowless.sequences import slow_directions
 
 from . import walks
 from .bench_simulated import SEEDS, cut
@@ -67,7 +67,7 @@ def ours(walk, terrains, recipe=None, **settings):
 
 def peer_inputs(strides):
     """Eight dimensions each: principal components of band energies, and our slow directions."""
-    usable, linked = strides[strides.usable], links(strides.lengths())
+    usable, linked = strides[strides.usable], strides.follows()[strides.usable]
     bands = PCA(8).fit_transform(Scaling.fit(usable, BANDS).features(usable).T)
     scaling = Scaling.fit(usable, Recipe().statistics)
     features, motion = scaling.features(usable), scaling.motion(usable)

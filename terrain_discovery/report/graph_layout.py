@@ -1,6 +1,7 @@
 """Where to draw a graph's nodes. networkx's layouts take seconds, and let nodes overlap."""
 
 import numpy as np
+from scipy.sparse.csgraph import shortest_path
 
 _ROUNDS = 30
 _CURL = 0.75  # under 1, a long corridor bends to use the page
@@ -24,14 +25,11 @@ def lay_out(edges: np.ndarray, columns: int) -> np.ndarray:
 
 
 def _hops(edges: np.ndarray) -> np.ndarray:
-    """The fewest edges between each two nodes (Floyd and Warshall); separate parts lie far."""
-    count = edges.max() + 1
-    hops = np.full((count, count), count, np.int16)
-    hops[edges[:, 0], edges[:, 1]] = hops[edges[:, 1], edges[:, 0]] = 1
-    np.fill_diagonal(hops, 0)
-    for node in range(count):
-        np.minimum(hops, hops[:, node, None] + hops[node], out=hops)
-    return np.minimum(hops, hops[hops < count].max() + 1).astype(np.float32)
+    """The fewest edges between each two nodes. Separate parts lie just beyond the farthest."""
+    joined = np.zeros((edges.max() + 1,) * 2, bool)
+    joined[edges[:, 0], edges[:, 1]] = True
+    hops = shortest_path(joined, directed=False, unweighted=True)
+    return np.minimum(hops, hops[np.isfinite(hops)].max() + 1).astype(np.float32)
 
 
 def _spread(hops: np.ndarray) -> np.ndarray:

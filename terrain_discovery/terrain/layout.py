@@ -1,7 +1,7 @@
 """What a robot is made of, as far as strides go. Resolved once, then frozen."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,13 +47,13 @@ class Layout:
         ):
             raise ValueError("its robot layout is not valid")
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Layout":
-        items = json.loads(text).items()
-        return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in items})  # type: ignore[arg-type]
+    def from_stored(cls, stored: dict[str, Any]) -> "Layout":
+        """From the fields as JSON gives them back, with lists for tuples."""
+        fields: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()
+        }
+        return cls(**fields)
 
     @property
     def noun(self) -> str:

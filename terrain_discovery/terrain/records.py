@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
@@ -127,7 +127,7 @@ def _header(layout: Layout) -> bytes:
         "format_version": FORMAT_VERSION,
         "row": _row_type(len(layout.channels)).descr,
         "statistics": STATISTICS,
-        "layout": json.loads(layout.to_json()),
+        "layout": asdict(layout),
     }
     return json.dumps(content).encode()
 
@@ -137,4 +137,4 @@ def _read_header(header: bytes) -> Layout:
     content = json.loads(header)
     if (content["format_version"], tuple(content["statistics"])) != (FORMAT_VERSION, STATISTICS):
         raise ValueError("they hold other features")
-    return Layout.from_json(json.dumps(content["layout"]))
+    return Layout.from_stored(content["layout"])

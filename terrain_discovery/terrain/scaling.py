@@ -84,9 +84,6 @@ class Scaling:
         lowest, _, highest = self.motion_range[:, 0]
         return np.nan_to_num(abs(speed - np.clip(speed, lowest, highest)))
 
-    def corrected(self, slopes: np.ndarray) -> "Scaling":
-        return replace(self, slopes=slopes)
-
     def channels(self) -> np.ndarray:
         """The channel that each feature describes."""
         return self.columns // len(STATISTICS)

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..windowless.counting import choose_count
 from ..windowless.decoding import Switching
 from ..windowless.fitting import fit_parametric, require_every_cluster
-from ..windowless.sequences import links, thinned
+from ..windowless.sequences import thinned
 from ..windowless.starts import spectral_starts
 from ..windowless.threads import one_blas_thread
 from .counting import LEAST_STRIDES, Candidate, judge
@@ -55,7 +55,7 @@ def train(
     recipe: Recipe | None = None,
 ) -> Training:
     """Known terrains keep the IDs and names that they have in `previous`."""
-    usable, linked = strides[strides.usable], links(strides.lengths())
+    usable, linked = strides[strides.usable], strides.follows()[strides.usable]
     check_trainable(len(usable), settings)
     if linked.sum() < len(usable) / 4:
         raise InputError(
@@ -98,7 +98,7 @@ def _train(
         else:
             found = discover(features, motion, linked, count, settings.seed, recipe)
         belief, cost = found.belief[_by_first_visit(found.belief)], found.cost
-        scaling = scaling.corrected(found.slopes)
+        scaling = replace(scaling, slopes=found.slopes)
         model = _model(scaling, usable, linked, belief)
     if previous is not None:
         model = _continuing(model, previous, usable, linked, belief, recipe)
@@ -175,7 +175,7 @@ def _continuing(
         strides, linked = Strides.concatenate([strides, old]), np.append(linked, old.usable)
         scaling = Scaling.fit(strides, recipe.statistics)
         slopes = slopes_within_terrains(scaling.features(strides), scaling.motion(strides), belief)
-        model = _model(scaling.corrected(slopes), strides, linked, belief)
+        model = _model(replace(scaling, slopes=slopes), strides, linked, belief)
     if lost := [previous.name(terrain) for terrain in previous.ids if terrain not in ids]:
         log.warning(
             "No terrain of the new model is clearly %s, so it drops them. The previous model "

@@ -4,6 +4,9 @@ Probabilities are laid out as (clusters, samples), so that the loops run along m
 `linked[t]` says that sample t directly follows sample t - 1; no other difference is taken.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..jit import kernel
@@ -48,6 +51,16 @@ def windowless_cost(probability: np.ndarray, linked: np.ndarray) -> float:
         return 0.0
     probability = np.ascontiguousarray(probability, dtype=np.float64)
     return cost_and_gradient(probability, linked, np.empty_like(probability))
+
+
+def descend(
+    objective: Callable[..., Any], start: np.ndarray, *given: Any, **limits: float
+) -> np.ndarray:
+    """The parameters, shaped like `start`, that minimise an objective which gives its gradient."""
+    from scipy.optimize import minimize
+
+    best = minimize(objective, start.ravel(), given, "L-BFGS-B", jac=True, options=limits)
+    return best.x.reshape(start.shape)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

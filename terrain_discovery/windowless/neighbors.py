@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from scipy.spatial import cKDTree
 
 from ..errors import InputError
-from .cost import cost_and_gradient, softmax, through_softmax, windowless_cost
+from .cost import cost_and_gradient, descend, softmax, through_softmax, windowless_cost
 from .decoding import Switching
 from .fitting import Fit
 from .sequences import blur
@@ -107,15 +106,7 @@ def slow_votes(
 
 def fit_votes(matrix: csr_matrix, linked: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Descend equation 1 from the probabilities `start`."""
-    best = minimize(
-        objective,
-        start.ravel(),
-        args=(matrix, linked),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": _STEPS},
-    )
-    return softmax(best.x.reshape(start.shape))
+    return softmax(descend(objective, start, matrix, linked, maxiter=_STEPS))
 
 
 def objective(

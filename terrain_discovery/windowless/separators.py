@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .cost import cost_and_gradient, softmax, through_softmax
+from .cost import cost_and_gradient, descend, softmax, through_softmax
 from .gaussians import Gaussians
 
 # Equation 1 always gains from sharper borders, and a hard border has no gradient. This penalty on
@@ -29,8 +29,6 @@ def fit_separator(
     points: np.ndarray, linked: np.ndarray, start: np.ndarray, radial: bool
 ) -> Separator:
     """Minimise equation 1, from the linear discriminant of the probabilities `start`."""
-    from scipy.optimize import minimize
-
     terms = terms_of(points, radial)
     centre, scale = terms.mean(axis=1), terms.std(axis=1) + 1e-12
     terms = np.vstack([(terms - centre[:, None]) / scale[:, None], np.ones(len(linked))])
@@ -41,15 +39,7 @@ def fit_separator(
     weights[:, -1] = -0.5 * np.sum(weights[:, :features] * blobs.means, axis=1)
     weights *= np.sqrt(0.25 / _SOFTNESS * len(start) / (np.sum(weights[:, :-1] ** 2) + 1e-12))
 
-    best = minimize(
-        objective,
-        weights.ravel(),
-        args=(terms, linked),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": 40, "ftol": 1e-4},
-    )
-    weights = best.x.reshape(weights.shape)
+    weights = descend(objective, weights, terms, linked, maxiter=40, ftol=1e-4)
     slopes = weights[:, :-1] / scale
     return Separator(np.column_stack([slopes, weights[:, -1] - slopes @ centre]))
 
