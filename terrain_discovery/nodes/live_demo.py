@@ -131,7 +131,8 @@ class LiveDemo:
             process = subprocess.Popen(
                 line, stdout=log, stderr=log, preexec_fn=lambda: signal.alarm(_LIFETIME)
             )
-        self._processes[name] = self._stack.enter_context(process)
+        self._processes[name] = process
+        self._stack.callback(process.wait)  # `with` would give up after 0.25 s on Ctrl-C
         self._stack.callback(process.terminate)
 
     def _listen(self, topic: str) -> dict[float, dict[str, str]]:
