@@ -71,7 +71,7 @@ def run():
         )
         harness.table(
             "Latency in ms, from publishing a stride's closing sample or a scan to hearing its ID",
-            ["Result", "Training", "Count", "Median", "p99"],
+            ["Result", "Training", "Count", "Median", "p99", "Stolen CPU, %"],
             [
                 *_terrain_latency(folder, models[100], walking[100]),
                 *_view_latency(folder, view_model, scans),
@@ -164,6 +164,7 @@ def _latencies(ros, node, topic, laps, service):
     """Each step of a lap is the messages that lead up to a result, and those that complete it."""
     heard = ros.listen(topic, Int32, lambda _: time.perf_counter())
     latencies, trainings = [], node.log.count("Training finished") - 1
+    ticks = _machine_ticks()
     for step, (lead, closing) in chain.from_iterable(map(enumerate, laps)):
         if service and node.log.count("Training finished") > trainings:
             trainings += ros.call(service).success
@@ -175,7 +176,14 @@ def _latencies(ros, node, topic, laps, service):
         wait_until(lambda: len(heard) > before, topic)  # noqa: B023
         if step >= SETTLING:
             latencies.append(1000 * (heard[before] - sent))
-    return [topic, "yes" if service else "no", len(latencies), *np.percentile(latencies, [50, 99])]
+    ticks = _machine_ticks() - ticks
+    figures = *np.percentile(latencies, [50, 99]), 100 * ticks[-1] / ticks.sum()
+    return [topic, "yes" if service else "no", len(latencies), *figures]
+
+
+def _machine_ticks():
+    """Time by its use. The last is what the host of a virtual machine took away."""
+    return np.array(Path("/proc/stat").read_text().split()[1:9], float)
 
 
 def _terrain_latency(folder, model, recorded):

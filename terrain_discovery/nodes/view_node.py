@@ -49,6 +49,7 @@ class ViewNode(BaseNode):
         self.add_trigger("view/learn", self._learn)
         self.add_trigger("view/reset", self._reset)
         self.every(0.25, self._review)
+        self.every(1.0, self._check_field_of_view)
 
     def on_messages(self, messages: list[Message]) -> None:
         self._sensors.feed(messages)
@@ -70,8 +71,9 @@ class ViewNode(BaseNode):
         for record, view, distance in zip(records, views.tolist(), distances.tolist(), strict=True):
             self._ids.publish(Int32(data=view))
             self._distances.publish(Float32(data=distance))
-            stamped = stamped_result(record["stamp"], "view", view=view, distance=distance)
-            self._stamped.publish(stamped)
+            if self._stamped.get_subscription_count():  # it takes longer to make than the others
+                stamped = stamped_result(record["stamp"], "view", view=view, distance=distance)
+                self._stamped.publish(stamped)
             self._learner.buffer.append(record.tobytes())
         self._poorly_covered += int(poorly_covered.sum())
         self._fresh += len(records)
@@ -93,7 +95,6 @@ class ViewNode(BaseNode):
             self._ids.publish(Int32(data=-1))
             self._distances.publish(Float32(data=np.nan))
             self._show(-1)
-        self._check_field_of_view()
         enough_fresh = min(_FRESH_SCANS, settings.buffer_scans // 2)
         due = self._poorly_covered >= _POORLY_COVERED_SCANS or self._fresh >= enough_fresh
         if settings.keep_learning and due and not self._learner.is_training:

@@ -46,12 +46,15 @@ class Descriptor:
 
     def is_covered(self, seen: np.ndarray) -> np.ndarray:
         """Whether the bearings marked as seen, along the last axis, fill the field of view."""
-        return seen[..., self.covered].mean(axis=-1) >= _MIN_SEEN
+        return self._share(seen) >= _MIN_SEEN
 
     def usable(self, images: np.ndarray) -> np.ndarray:
         """Which images cover the field of view and saw something in it."""
-        returned = np.isfinite(images)[:, self.covered].mean(axis=1)
+        returned = self._share(np.isfinite(images))
         return self.is_covered(~np.isnan(images)) & (returned >= _MIN_RETURNED)
+
+    def _share(self, marked: np.ndarray) -> np.ndarray:
+        return (marked & self.covered).sum(axis=-1) / np.count_nonzero(self.covered)
 
     def features(self, images: np.ndarray) -> np.ndarray:
         return in_blocks(self._features, _IMAGES_AT_ONCE, images)

@@ -76,10 +76,13 @@ class Imager:
     def push(self, batch: Batch) -> np.ndarray:
         """The records that the batch completes."""
         self._note_scanners(batch)
-        records = np.concatenate([np.empty(0, RECORD), *map(self._resampled, batch.scans)])
-        order = np.concatenate([np.empty(0, np.int64), *(run.order for run in batch.scans)])
-        arrival = np.argsort(order)
-        if len(batch.scans) > 1:
+        if len(batch.scans) == 1:  # as it mostly is live, where joining would cost as much again
+            records, order = self._resampled(batch.scans[0]), batch.scans[0].order
+            arrival = np.arange(len(order))
+        else:
+            records = np.concatenate([np.empty(0, RECORD), *map(self._resampled, batch.scans)])
+            order = np.concatenate([np.empty(0, np.int64), *(run.order for run in batch.scans)])
+            arrival = np.argsort(order)
             records, order = records[arrival], order[arrival]
         if len(self._scanners) > 1:
             topics = [run.topic for run in batch.scans for _ in run.order]

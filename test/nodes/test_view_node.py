@@ -1,6 +1,5 @@
 import csv
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from support.ros import bag_messages, result_values, wait_until
 from visualization_msgs.msg import MarkerArray
 
 from terrain_discovery.cli.main import main
+from terrain_discovery.record_buffer import is_saved_buffer, read_records
 from terrain_discovery.views.images import BEARINGS
 from terrain_discovery.views.model import ViewModel
 
@@ -75,10 +75,13 @@ def test_from_no_model_through_a_crash_to_views(ros, tour, tmp_path):
     assert not refusal.success and "at least 10 scans" in refusal.message
     results = results_of(ros)
     assert set(replay(ros, messages, results, len(poses))) == {-1}
-    time.sleep(2)  # the buffer is saved every second
+    buffer = path.with_suffix(".buffer")
+    wait_until(
+        lambda: is_saved_buffer(buffer) and len(read_records(buffer)) == len(poses), "a save"
+    )
     node.stop(signal.SIGKILL)
 
-    views_command("learn", path.with_suffix(".buffer"), "--out", tmp_path / "offline")
+    views_command("learn", buffer, "--out", tmp_path / "offline")
     offline = ViewModel.load(tmp_path / "offline" / "view_model.npz")
     node = ros.start("view_node", "-r", "__ns:=/again", model_path=path).ready()
     assert f"on {len(poses)} scans" in ros.call("again/view/learn").message
