@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,6 +34,12 @@ def atomic_file(path: Path, mode: str = "wb", **open_options: Any) -> Iterator[I
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a file to a name beside it that is free, and return that."""
+    names = (path.with_name(f"{path.stem}.kept{n or ''}{path.suffix}") for n in count())
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
-from .storage import atomic_file
+from .storage import atomic_file, set_aside
 
 MAX_CSV_BYTES = 64 * 2**20
 _HEADER_WITHIN_ROWS = 50
@@ -25,11 +27,23 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_csv(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
-    """Write equally long columns: floats to six decimals, NaN as an empty cell, text as text."""
+    """Write equally long columns: floats to six decimals, NaN as an empty cell, text as text.
+
+    Only a table with the same columns is replaced. Any other file may be someone's work.
+    """
     with atomic_file(path, "w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+        if _first_line(path) not in (b"", ",".join(columns).encode() + b"\r\n"):
+            kept = set_aside(path.resolve())
+            logging.getLogger(__name__).warning(f"{path} held something else, which is now {kept}.")
+
+
+def _first_line(path: Path) -> bytes:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.readline(1000)
+    return b""
 
 
 def _cells(column: Iterable[Any]) -> list[Any]:

@@ -85,6 +85,17 @@ def test_learning_again_in_place_keeps_the_replaced_model(folder, model, tmp_pat
     assert TerrainModel.load(tmp_path / "terrain_model.previous.npz").names == {0: "lawn"}
 
 
+def test_only_earlier_labels_are_replaced_by_labels(folder, model, tmp_path):
+    out = tmp_path / "marked.csv"
+    for text in ("start,end,terrain\n1,2,grass\n", "notes"):
+        out.write_text(text)
+        for _ in range(2):
+            assert run("label", model, folder / "bag", "--out", out) == 0
+    kept = [path.read_text() for path in sorted(tmp_path.glob("marked.kept*"))]
+    assert kept == ["start,end,terrain\n1,2,grass\n", "notes"]
+    assert rows(out) == rows(folder / "labels.csv")
+
+
 def test_an_input_is_never_overwritten(folder, model, capsys):
     recording = next((folder / "bag").glob("*.mcap"))
     for victim in (model, recording, folder / "terrain_model.npz"):
