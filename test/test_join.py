@@ -59,7 +59,7 @@ def test_views_and_edges_carry_the_true_ground(looped):
 
 
 def test_scans_on_another_clock_get_no_terrain_and_a_warning(looped):
-    out, config = looped[0], load_config(None)
+    out, config = looped[0], load_config()
     findings, strides = learn_views([out / "walk"], config), read_strides([out / "walk"], config)
     late = replace(strides, start=strides.start + 1e4, end=strides.end + 1e4)
     found = join.with_terrain(findings, TerrainModel.load(out / "terrain_model.npz"), late)

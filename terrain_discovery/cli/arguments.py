@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 _BAG_HELP = "a ROS 2 bag folder, or a .mcap, .db3 or ROS 1 .bag file"
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -78,17 +79,22 @@ def _add_view_commands(commands: Any) -> None:
     _add_model(route)
     route.add_argument("start", type=int, metavar="FROM", help="a view's ID")
     route.add_argument("goal", type=int, metavar="TO", help="a view's ID")
-    repeated: dict[str, Any] = {"action": "append", "default": []}
     route.add_argument(
-        "--cost", metavar="TERRAIN=COST", help="of a second on it, such as ice=10", **repeated
+        "--cost", metavar="TERRAIN=COST", help="of a second on it, such as ice=10", **_REPEATED
     )
-    route.add_argument("--avoid", metavar="TERRAIN", help="an ID or name to keep off", **repeated)
+    route.add_argument("--avoid", metavar="TERRAIN", help="an ID or name to keep off", **_REPEATED)
 
 
 def _command(commands: Any, name: str, handler: str, help: str) -> argparse.ArgumentParser:
     """`handler` is module:function in this package, called with the arguments and the config."""
     parser = commands.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
-    parser.add_argument("--config", type=Path, metavar="FILE", help="a ROS parameter YAML")
+    parser.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="a ROS parameter YAML; a later one overrides",
+        **_REPEATED,
+    )
     parser.set_defaults(handler=handler)
     return parser
 

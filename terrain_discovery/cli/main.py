@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         _check_paths(arguments)
         module, function = arguments.handler.split(":")
-        config = load_config(arguments.config)
+        config = load_config(*arguments.config)
         getattr(import_module(f".{module}", __package__), function)(arguments, config)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -55,7 +55,7 @@ def _check_paths(arguments: Namespace) -> None:
     if out.is_dir() != (arguments.out_kind == "DIR"):
         wanted = "a CSV file" if out.is_dir() else "a folder"
         raise InputError(f"--out {out} must be {wanted}. Pick another name.")
-    inputs = [*bags, arguments.config, getattr(arguments, "model", None)]
+    inputs = [*bags, *arguments.config, getattr(arguments, "model", None)]
     is_input = any(path and path.resolve() == out.resolve() for path in inputs)
     if out.is_file() and (is_input or out.suffix.lower() in _NEVER_REPLACED):
         raise InputError(f"--out {out} is an input, model or bag. Pick another name.")

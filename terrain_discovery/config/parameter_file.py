@@ -21,22 +21,23 @@ _SHAPE = "Settings go under '/**:' or a node's name, and then under 'ros__parame
 Section = tuple[str, dict[str, Any]]
 
 
-def load_config(path: Path | None) -> Config:
-    """The settings in a parameter file; the defaults without one."""
-    if path is None:
-        return Config()
-    try:
-        sections = _our_sections(_parse(Path(path)))
-        _group(NodeSettings, sections)
-        _group(ClusteringNodeSettings, sections)
-        return Config(
-            _group(SensorSettings, sections),
-            _group(StrideSettings, sections),
-            _group(TerrainSettings, sections),
-            _group(ViewSettings, sections),
-        )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+def load_config(*paths: Path) -> Config:
+    """The settings in parameter files. As in ROS, a later file overrides an earlier one."""
+    config, sections = Config(), []
+    for path in paths:
+        try:
+            sections += _our_sections(_parse(Path(path)))
+            _group(NodeSettings, sections)
+            _group(ClusteringNodeSettings, sections)
+            config = Config(
+                _group(SensorSettings, sections),
+                _group(StrideSettings, sections),
+                _group(TerrainSettings, sections),
+                _group(ViewSettings, sections),
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    return config
 
 
 def _parse(path: Path) -> Any:
@@ -50,7 +51,8 @@ def _parse(path: Path) -> Any:
         # The base loader leaves values as text, so each setting's own type decides.
         return YAML(typ="base", pure=True).load(content)
     except (YAMLError, RecursionError) as error:
-        raise InputError(f"This is not valid YAML: {error}") from error
+        cause = str(error).partition("To suppress this check")[0].rstrip()
+        raise InputError(f"This is not valid YAML: {cause}") from error
 
 
 def _walk(name: str, tree: Any, seen: set[int]) -> Iterator[Section]:
@@ -73,6 +75,8 @@ def _walk(name: str, tree: Any, seen: set[int]) -> Iterator[Section]:
 def _our_sections(tree: Any) -> list[Section]:
     """Other nodes may share the file; a near miss of one of ours is a typing mistake."""
     ours = (_EVERY_NODE, *NodeSettings.NODES)
+    if not tree:
+        raise InputError(f"It holds no settings. {_SHAPE}")
     found = list(_walk("", tree, set()))
     for node, values in found:
         if node in ours:

@@ -16,9 +16,7 @@ def check_parameters(node: Node, own_names: list[str]) -> None:
     """Refuse what ROS would silently ignore: a misspelt setting, or a misspelt node in a file."""
     check_names(name for name in node._parameter_overrides if name not in own_names)
     if node.get_name() in NodeSettings.NODES:
-        for flag, path in pairwise(sys.argv):
-            if flag == "--params-file":
-                load_config(Path(path))
+        load_config(*(Path(path) for flag, path in pairwise(sys.argv) if flag == "--params-file"))
 
 
 def declare_group(node: Node, group: type[Group]) -> Group:

@@ -72,7 +72,7 @@ def test_the_written_config_settles_a_choice_and_gives_the_same_strides(tmp_path
     bag, written = write(tmp_path / "two", by_time(WALK, spare)), tmp_path / "robot.yaml"
     assert 'imu_topic: "/camera/imu"' in inspect(bag, "--write-config", written)
     assert '# imu_topic: "/camera/imu"' in written.read_text()
-    expected = read_strides([write(tmp_path / "one", WALK)], load_config(None))
+    expected = read_strides([write(tmp_path / "one", WALK)], load_config())
     found = read_strides([bag], load_config(written))
     np.testing.assert_array_equal(found.waveforms, expected.waveforms)
 

@@ -30,6 +30,14 @@ def test_files_as_people_write_them(tmp_path, content):
     assert config.views == Config().views
 
 
+def test_a_later_file_overrides_only_what_it_sets(tmp_path):
+    first, second = tmp_path / "first.yaml", tmp_path / "second.yaml"
+    first.write_text(CLEAN)
+    second.write_text("feature_node: {ros__parameters: {window: 0.5}}")
+    config = load_config(first, second)
+    assert (config.terrain.terrains, config.strides.window) == (3, 0.5)
+
+
 def test_each_node_has_its_own_value(tmp_path):
     config = load(
         tmp_path, "/**: {ros__parameters: {seed: 1}}\nview_node: {ros__parameters: {seed: 2}}"
@@ -48,6 +56,7 @@ def test_each_node_has_its_own_value(tmp_path):
         (CLEAN + "    terrains: 4\n", "duplicate key"),
         (CLEAN.replace("/**", "feature_node"), "Move it under clustering_node"),
         (CLEAN.replace("/**", "feature_nod"), "Did you mean feature_node"),
+        ("# nothing yet\n", "holds no settings"),
         ("terrains: 3\n", "ros__parameters"),
         (CLEAN.replace("    t", "\tt"), "not valid YAML"),
         pytest.param("#" * 300_000, "at most 256 KiB", id="huge"),

@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def found(folder):
     model = TerrainModel.load(folder / "terrain_model.npz")
-    strides = read_strides([folder / "walk"], load_config(None))
+    strides = read_strides([folder / "walk"], load_config())
     return model, strides, model.label(strides), json.loads((folder / "summary.json").read_text())
 
 

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWar
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
     bag = bags.write(tmp_path_factory.mktemp("views") / "tour", tours.tour(laps=2)[1])
-    return learn_views([bag], load_config(None))
+    return learn_views([bag], load_config())
 
 
 def report(tmp_path, findings, truth=None):

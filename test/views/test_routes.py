@@ -31,7 +31,7 @@ CROSSED = {
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
     bag = bags.write(tmp_path_factory.mktemp("routes") / "tour", tours.tour()[1])
-    return learn_views([bag], load_config(None)).model
+    return learn_views([bag], load_config()).model
 
 
 def joined(model, crossed=CROSSED):
