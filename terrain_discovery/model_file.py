@@ -1,18 +1,20 @@
 """A model on disk, and the one that it replaced."""
 
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-from .storage import atomic_file
+from .storage import OtherModel, atomic_file, set_aside
 
 
 def resolve_model_path(model_path: str, namespace: str, default_name: str) -> Path:
     """Each namespace has its own default, so that two robots on one computer share no model."""
     if model_path:
-        return Path(model_path).expanduser()
+        path = Path(model_path).expanduser()
+        return path / default_name if os.path.isdir(path) else path
     home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
     return home / "terrain_discovery" / namespace.strip("/") / default_name
 
@@ -30,6 +32,8 @@ class ModelFile:
             return None
         try:
             return self._read(self.path)
+        except OtherModel as error:
+            raise InputError(f"{error} Set model_path to another file.") from error
         except InputError as error:
             self.problem = str(error)
         try:
@@ -44,8 +48,8 @@ class ModelFile:
         if self.path.is_file():
             try:
                 self._read(self.path)
-            except InputError:  # it must not push out the last good model
-                self.path.replace(self.path.with_name(f"{self.path.name}.unreadable"))
+            except InputError as error:  # it must not push out the last good model
+                logging.getLogger(__name__).warning(f"{error} It is now {set_aside(self.path)}.")
             else:
                 with atomic_file(self.previous_path) as copy:
                     copy.write(self.path.read_bytes())

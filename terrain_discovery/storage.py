@@ -18,6 +18,10 @@ from .errors import InputError
 MAX_MODEL_BYTES = 256 * 2**20
 
 
+class OtherModel(InputError):
+    """A sound model of another kind or a later format, which nothing here may replace."""
+
+
 @contextmanager
 def atomic_file(path: Path, mode: str = "wb", **open_options: Any) -> Iterator[IO[Any]]:
     """Open a file that replaces `path` only once all of it is on disk."""
@@ -72,9 +76,9 @@ def open_archive(
             arrays = dict(stored)
         header = json.loads(arrays.pop("header").tobytes())
         if header["kind"] != kind:
-            raise InputError(f"{path} is a {header['kind']}, but a {kind} is needed here.")
+            raise OtherModel(f"{path} is a {header['kind']}, but a {kind} is needed here.")
         if header["format_version"] > version:
-            raise InputError(
+            raise OtherModel(
                 f"{path} has format {header['format_version']}, and this release reads up to "
                 f"{version}. Upgrade terrain_discovery."
             )

@@ -28,7 +28,7 @@ def test_a_damaged_model_gives_way_to_the_last_good_one_and_never_replaces_it(fi
     assert "damaged" in file.problem and str(file.previous_path) in file.problem
     file.save(Numbered(3))
     assert (file.load(), Numbered.load(file.previous_path)) == (Numbered(3), Numbered(1))
-    assert file.path.with_name("model.npz.unreadable").read_bytes() == b"garbage"
+    assert file.path.with_name("model.kept.npz").read_bytes() == b"garbage"
     assert not file.problem
 
 
@@ -52,3 +52,7 @@ def test_each_namespace_has_its_own_default(monkeypatch, tmp_path):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     assert resolve_model_path("", "/", "m.npz") == tmp_path / "terrain_discovery/m.npz"
     assert resolve_model_path("", "/a/b", "m.npz") == tmp_path / "terrain_discovery/a/b/m.npz"
+
+
+def test_a_folder_stands_for_the_model_in_it(tmp_path):
+    assert resolve_model_path(str(tmp_path), "/", "m.npz") == tmp_path / "m.npz"

@@ -62,8 +62,8 @@ class Learner:
             self.file.save(model)
         except (InputError, OSError) as error:
             self.file.problem = (
-                f"The new model is in use, but could not be saved to {self.file.path}: {error}. "
-                f"Free some space or set model_path, then call {self._service} again."
+                f"The new model is in use, but could not be saved to {self.file.path} ({error}). "
+                f"Once that can be written, call {self._service} again."
             )
         return model
 
@@ -75,7 +75,11 @@ class Learner:
         if self.file.problem:
             report("model", ERROR, self.file.problem)
         elif self.model is None:
-            report("model", WARN, f"There is no model yet. Move about, then call {self._service}.")
+            report(
+                "model",
+                WARN,
+                f"There is no model at {self.file.path} yet. Move about, then call {self._service}.",
+            )
         else:
             report("model", OK, f"Using the model {self.file.path}.")
         buffer = self.buffer

@@ -78,3 +78,12 @@ def test_an_argument_outside_ros_args_is_refused(ros):
     )
     assert node.wait() == 1
     assert "--ros-args --params-file FILE" in node.log
+
+
+def test_a_node_leaves_the_other_kind_of_model_alone(ros, terrain_model):
+    before = terrain_model.read_bytes()
+    node = ros.start("view_node", model_path=terrain_model)
+    assert node.wait() == 1
+    assert "a view model is needed" in node.log and "Traceback" not in node.log
+    assert terrain_model.read_bytes() == before
+    assert not terrain_model.with_suffix(".buffer").exists()
