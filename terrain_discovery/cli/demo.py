@@ -14,9 +14,10 @@ from ..sim.scenario import Scenario
 from ..tables import read_csv, write_csv
 from ..terrain.model import TerrainModel
 from ..terrain.recordings import read_strides
+from ..terrain.truth import Spans
 from .arguments import build_parser
 from .route import route
-from .terrain import discover, name
+from .terrain import discover, names_from_spans
 from .views import learn
 
 _LAPS = 3
@@ -44,7 +45,11 @@ def demo(arguments: Namespace, config: Config) -> None:
     parse = build_parser().parse_args
     model, views = out / "terrain_model.npz", out / "views"
     discover(parse(["discover", str(bag), f"--truth={truth}", f"--out={out}"]), config)
-    name(parse(["name", str(model), f"--spans={truth}", f"--bag={bag}"]), config)
+    terrains = TerrainModel.load(model)
+    strides = read_strides([bag], config, terrains.layout)
+    terrains = terrains.renamed(names_from_spans(terrains, strides, Spans.read(truth)))
+    terrains.save(model)
+    write_overview(out / "demo.png", terrains, strides)
     options = f"--truth={poses}", f"--terrain-model={model}", f"--out={views}"
     learn(parse(["views", "learn", str(bag), *options]), config)
 
@@ -55,8 +60,6 @@ def demo(arguments: Namespace, config: Config) -> None:
     ends = seen[0], seen[len(seen) // (4 * _LAPS)]
     route(parse(["views", "route", str(views / "view_model.npz"), *ends]), config)
 
-    terrains = TerrainModel.load(model)
-    write_overview(out / "demo.png", terrains, read_strides([bag], config, terrains.layout))
     print(f"Report: {out / 'report.html'}")
 
 

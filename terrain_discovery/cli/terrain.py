@@ -3,6 +3,7 @@
 import logging
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def discover(arguments: Namespace, config: Config) -> None:
         summary["truth"] = score(truth, labels.terrain)
     summary["doubts"] += labelling_doubts(summary, strides.layout.noun)
 
-    ModelFile(arguments.out / "terrain_model.npz", TerrainModel.load).save(training.model)
+    _save(arguments.out / "terrain_model.npz", training.model, inherits=bool(previous))
     _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
     _write_map(arguments.out / "terrain_map.csv", arguments.bags, training.model, strides, labels)
     set_aside_results(arguments.out, "views")
@@ -81,10 +82,7 @@ def name(arguments: Namespace, config: Config) -> None:
         raise InputError("--spans and --bag go together: the spans mark times in that bag.")
     if arguments.spans:
         spans = Spans.read(arguments.spans)
-        strides = _read(arguments.bag, config, model.layout)
-        names = majority_names(spans.names_of(strides), model.label(strides).terrain)
-        for unused in sorted(set(spans.names) - set(names.values())):
-            log.warning("No terrain is mostly %s, so none takes that name.", unused)
+        names = names_from_spans(model, _read(arguments.bag, config, model.layout), spans)
     for pair in arguments.names:
         terrain, equals, text = pair.partition("=")
         if not (equals and terrain.strip().isdecimal()):
@@ -93,9 +91,16 @@ def name(arguments: Namespace, config: Config) -> None:
     if names:
         model = model.renamed(names)
         model.save(arguments.model)
-        log.info("Named. Labels and reports that were written before keep the old names.")
+        log.info("Named. For a report with these names, run discover with --previous.")
     for known in sorted(model.ids):
         print(f"{known}  {model.name(known)}")
+
+
+def names_from_spans(model: TerrainModel, strides: Strides, spans: Spans) -> dict[int, str]:
+    names = majority_names(spans.names_of(strides), model.label(strides).terrain)
+    for unused in sorted(set(spans.names) - set(names.values())):
+        log.warning("No terrain is mostly %s, so none takes that name.", unused)
+    return names
 
 
 def _read(paths: Sequence[Path], config: Config, layout: Layout | None) -> Strides:
@@ -109,6 +114,15 @@ def _read(paths: Sequence[Path], config: Config, layout: Layout | None) -> Strid
     return Strides.concatenate(
         [replace(part, recording=np.full(len(part), n)) for n, part in parts]
     )
+
+
+def _save(path: Path, model: TerrainModel, inherits: bool) -> None:
+    """Names are people's work, so a model that has some outlasts the one backup."""
+    with suppress(InputError):
+        if not inherits and (old := TerrainModel.load(path)).names:
+            old.save(kept := path.with_suffix(".named.npz"))
+            log.info(f"The model that was here is now {kept}. With --previous, its names carry on.")
+    ModelFile(path, TerrainModel.load).save(model)
 
 
 def _write_labels(

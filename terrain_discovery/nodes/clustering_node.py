@@ -4,6 +4,7 @@ import statistics
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -83,7 +84,9 @@ class ClusteringNode(BaseNode):
         self.inputs.add(FEATURES_TOPIC, StrideMessage).silence = 15.0  # over the longest window
         self.add_trigger("terrain/cluster", self._cluster)
         self.add_trigger("terrain/reset", self._reset)
+        self._file_changed = 0
         self.every(0.05, self._watch)
+        self.every(1.0, self._follow_names)
         warm_up()
 
     def on_messages(self, messages: list[Message]) -> None:
@@ -181,6 +184,16 @@ class ClusteringNode(BaseNode):
     def _use_model(self, model: TerrainModel) -> None:
         self._labeller = LiveLabeller(model)
         self._markers.forget_features()
+
+    def _follow_names(self) -> None:
+        """Take up the names that the `name` command writes to the model's file."""
+        model, path = self._learner.model, self._learner.file.path
+        with suppress(InputError, OSError):
+            before, self._file_changed = self._file_changed, path.stat().st_mtime_ns
+            if model and self._file_changed != before:
+                saved = TerrainModel.load(path)
+                if saved.examples.to_bytes() == model.examples.to_bytes():
+                    self._learner.model = replace(model, names=saved.names)
 
     def _watch(self) -> None:
         if self._watchdog.has_just_expired():

@@ -27,7 +27,8 @@ def test_the_demo_finds_the_grounds_and_views_and_runs_again_in_place(tmp_path, 
     notes.write_text("mine")
     files, labels = set(tmp_path.rglob("*")), (tmp_path / "labels.csv").read_text()
     assert main(["demo", "--out", str(tmp_path)]) == 0
-    kept = {tmp_path / "terrain_model.previous.npz", tmp_path / "views/view_model.previous.npz"}
+    models = "terrain_model.previous", "terrain_model.named", "views/view_model.previous"
+    kept = {tmp_path / f"{name}.npz" for name in models}
     assert set(tmp_path.rglob("*")) == files | kept
     assert (tmp_path / "labels.csv").read_text() == labels
 

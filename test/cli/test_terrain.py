@@ -83,6 +83,8 @@ def test_learning_again_in_place_keeps_the_replaced_model(folder, model, tmp_pat
     assert run("name", model, "0=lawn") == 0
     assert run("discover", folder / "bag", "--terrains", 2, "--out", tmp_path) == 0
     assert TerrainModel.load(tmp_path / "terrain_model.previous.npz").names == {0: "lawn"}
+    assert run("discover", folder / "bag", "--terrains", 2, "--out", tmp_path) == 0
+    assert TerrainModel.load(tmp_path / "terrain_model.named.npz").names == {0: "lawn"}
 
 
 def test_only_earlier_labels_are_replaced_by_labels(folder, model, tmp_path):

@@ -100,6 +100,18 @@ def test_from_no_model_to_labels_and_retraining_keeps_ids_and_names(ros, hexapod
     assert read_records(path.with_suffix(".buffer")) == []
 
 
+def test_a_running_node_takes_up_new_names(ros, terrain_model, walking):
+    nodes = TerrainNodes(ros, model_path=terrain_model)
+    assert main(["name", str(terrain_model), "0=clay", "1=clay", "2=clay"]) == 0
+
+    def walks_on_clay():
+        ros.replay(between(walking, 0, 10), FAST)
+        return "clay" in column(nodes.results, "name", str)
+
+    wait_until(walks_on_clay, "the new name")
+    nodes.stop()
+
+
 def test_a_quiet_sensor_withdraws_the_label_until_it_is_back(ros, terrain_model, walking):
     nodes = TerrainNodes(ros, model_path=terrain_model)
     ros.replay(between(walking, 0, 15), FAST)
