@@ -1,5 +1,6 @@
 """Cuts the IMU, joint and current topics into strides, and publishes a record of each."""
 
+import os
 import time
 from collections import deque
 
@@ -83,12 +84,15 @@ class FeatureNode(BaseNode):
     def _report(self) -> None:
         layout = self._cutter.layout
         if self._probation:
-            level, text = ERROR, self._refusal
-            if self._model_file.path.exists():
-                text += f" To learn this robot afresh, move {self._model_file.path} and restart."
+            level, text = ERROR, self._refusal + self._other_robot()
         elif (problems := self._cutter.problems()) or not layout:
             level, text = WARN, " ".join(problems)
+            text += self._other_robot() if self._cutter.silent() else ""
         else:
             level, text = OK, "Cutting strides."
         robot = layout.describe() if layout else "not known yet"
         self.diagnostics.report("strides", level, text, published=self._published, robot=robot)
+
+    def _other_robot(self) -> str:
+        path = self._model_file.path
+        return f" If {path} is another robot's model, move it and restart." * os.path.exists(path)

@@ -92,10 +92,10 @@ class StrideCutter:
                 )
         if silent := self.silent():
             problems.append(f"No data for {', '.join(silent)}. Check the drivers and topic names.")
-        if self._watch:
-            problems += self._watch.problems(overall)
-        else:
+        if not self._watch:
             problems.append(f"No strides yet: {self._survey.obstacle()}")
+        elif overall or not silent:  # the silence already explains the gaps
+            problems += self._watch.problems(overall)
         if self._survey.was_carried and not (self.layout and self.layout.joints):
             problems.append(
                 "The robot shook while its joints were at rest, and that time may be left out. "

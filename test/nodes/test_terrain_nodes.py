@@ -121,7 +121,7 @@ def test_a_quiet_sensor_withdraws_the_label_until_it_is_back(ros, terrain_model,
     ros.diagnostic("feature_node: imu/data", "silent")
 
     ros.replay([m for m in between(walking, 15, 25) if m[1] != "imu/data"], FAST)
-    ros.diagnostic("feature_node: strides", "No data for the IMU")
+    assert "another robot" in ros.diagnostic("feature_node: strides", "No data for the IMU").message
     assert (nodes.results[-1]["reason"], nodes.labels[-1]) == ("gap", -1)
 
     for piece in (between(walking, 25, 40), between(walking, 0, 15)):  # then the bag loops
