@@ -77,6 +77,7 @@ class ClusteringNode(BaseNode):
             on_model=self._use_model,
         )
         self._labeller: LiveLabeller | None = None
+        self._file_written = 0
         if self._learner.model is not None:
             self._use_model(self._learner.model)
         self._buffered_layout: Layout | None = None
@@ -84,7 +85,6 @@ class ClusteringNode(BaseNode):
         self.inputs.add(FEATURES_TOPIC, StrideMessage).silence = 15.0  # over the longest window
         self.add_trigger("terrain/cluster", self._cluster)
         self.add_trigger("terrain/reset", self._reset)
-        self._file_changed = 0
         self.every(0.05, self._watch)
         self.every(1.0, self._follow_names)
         warm_up()
@@ -184,16 +184,23 @@ class ClusteringNode(BaseNode):
     def _use_model(self, model: TerrainModel) -> None:
         self._labeller = LiveLabeller(model)
         self._markers.forget_features()
+        self._is_file_new()
 
     def _follow_names(self) -> None:
         """Take up the names that the `name` command writes to the model's file."""
-        model, path = self._learner.model, self._learner.file.path
-        with suppress(InputError, OSError):
-            before, self._file_changed = self._file_changed, path.stat().st_mtime_ns
-            if model and self._file_changed != before:
-                saved = TerrainModel.load(path)
-                if saved.examples.to_bytes() == model.examples.to_bytes():
-                    self._learner.model = replace(model, names=saved.names)
+        learner = self._learner
+        if learner.model and not learner.is_training and self._is_file_new():
+            with suppress(InputError):
+                saved = TerrainModel.load(learner.file.path)
+                if saved.examples.to_bytes() == learner.model.examples.to_bytes():
+                    learner.model = replace(learner.model, names=saved.names)
+
+    def _is_file_new(self) -> bool:
+        """Whether the model's file was written since the last call."""
+        before = self._file_written
+        with suppress(OSError):
+            self._file_written = self._learner.file.path.stat().st_mtime_ns
+        return self._file_written != before
 
     def _watch(self) -> None:
         if self._watchdog.has_just_expired():

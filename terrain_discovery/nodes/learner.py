@@ -75,11 +75,8 @@ class Learner:
         if self.file.problem:
             report("model", ERROR, self.file.problem)
         elif self.model is None:
-            report(
-                "model",
-                WARN,
-                f"There is no model at {self.file.path} yet. Move about, then call {self._service}.",
-            )
+            cure = f"Move about, then call {self._service}."
+            report("model", WARN, f"There is no model at {self.file.path} yet. {cure}")
         else:
             report("model", OK, f"Using the model {self.file.path}.")
         buffer = self.buffer
