@@ -55,3 +55,12 @@ class ModelFile:
                     copy.write(self.path.read_bytes())
         model.save(self.path)
         self.problem = ""
+
+    def make(self, train: Callable[..., Any], *arguments: Any) -> tuple[Any, str]:
+        """Save what `train` returns. Gives that, and what kept it from being saved, if anything."""
+        model = train(*arguments)
+        try:
+            self.save(model)
+        except (InputError, OSError) as error:
+            return model, str(error)
+        return model, ""

@@ -1,4 +1,4 @@
-"""The life of a node's model: loaded, buffered for, trained in another process, and saved."""
+"""The life of a node's model: loaded, buffered for, then trained and saved in another process."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -53,19 +53,8 @@ class Learner:
         """Start `function(*arguments)`, which returns the new model, in another process."""
         if self.is_training:
             raise InputError("Training is already running. Its outcome will be on /diagnostics.")
-        self._job = self._thread.submit(self._train_and_save, function, arguments)
+        self._job = self._thread.submit(self._worker.call, self.file.make, function, *arguments)
         self._diagnostics.report("training", OK, "Training is running.")
-
-    def _train_and_save(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        model = self._worker.call(function, *arguments)
-        try:
-            self.file.save(model)
-        except (InputError, OSError) as error:
-            self.file.problem = (
-                f"The new model is in use, but could not be saved to {self.file.path} ({error}). "
-                f"Once that can be written, call {self._service} again."
-            )
-        return model
 
     def _review(self) -> None:
         if self._job and self._job.done():
@@ -90,10 +79,14 @@ class Learner:
 
     def _finish(self, job: Future[Any]) -> None:
         try:
-            self.model = job.result()
+            self.model, unsaved = job.result()
         except (InputError, OSError) as error:
             self._diagnostics.report("training", ERROR, f"Training failed. {error}")
         else:
+            self.file.problem = unsaved and (
+                f"The new model is in use, but could not be saved to {self.file.path} ({unsaved}). "
+                f"Once that can be written, call {self._service} again."
+            )
             self._on_model(self.model)
             self._diagnostics.report("training", OK, "Training finished.")
 
