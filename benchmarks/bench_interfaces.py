@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -11,8 +12,9 @@ import numpy as np
 from terrain_discovery import SelfOrganizingMap, WindowlessClustering
 from terrain_discovery.sim.course import Course
 from terrain_discovery.sim.recording import write_bag, write_truth
-from terrain_discovery.sim.scenario import Scenario
+from terrain_discovery.sim.scenario import TICK, Scenario
 from terrain_discovery.sim.synthetic import switching_blobs
+from terrain_discovery.sim.walk import Walk
 
 from .harness import measured, table, timed
 
@@ -41,9 +43,7 @@ def commands(scratch, minutes):
     """Each command's arguments, in an order in which each finds the files that it needs."""
     folder, course = scratch / str(minutes), Course(Scenario(seed=SEED + minutes))
     bag, truth, csv = folder / "bag", folder / "truth.csv", folder / "out.csv"
-    ticks = course.ticks()
-    pieces = [next(ticks) for _ in range(600 * minutes)]
-    walk = type(pieces[0]).join(pieces)
+    walk = Walk.join(list(islice(course.ticks(), round(60 * minutes / TICK))))
     write_truth(truth, walk)
     write_bag(bag, walk, course.scans(walk))
     terrain, views = folder / "terrain_model.npz", folder / "views" / "view_model.npz"

@@ -73,9 +73,7 @@ class BaseNode(Node):
         self.every(0.5, self.inputs.review)
         self.every(1.0, self.diagnostics.publish)
         gc.freeze()  # or each full collection walks all the imported modules, and delays a result
-        sys.setswitchinterval(
-            2e-4
-        )  # or a thread that saves a file holds up a result by 5 ms a turn
+        sys.setswitchinterval(2e-4)  # or the buffer's thread holds up a result by 5 ms a turn
         self.get_logger().info("Ready.")
         while not self._stopping:
             self.inputs.wait(max(0.0, min(c.due for c in self._chores) - time.monotonic()))

@@ -49,6 +49,11 @@ class Run(NamedTuple):
     dtype: np.dtype
     size: int
 
+    def of(self, table: np.ndarray) -> np.ndarray:
+        """The numbers in each row of bytes, with no copy."""
+        steps = table.shape[1], self.dtype.itemsize
+        return np.ndarray((len(table), self.size), self.dtype, table, self.start, steps)
+
 
 class Template:
     """Where the numbers lie in one message, and so in all with its size, list lengths and text.
@@ -76,15 +81,10 @@ class Template:
             return None
         values = {}
         for key, first in self._values.items():
-            parts = [
-                np.ndarray(
-                    (count, run.size), run.dtype, table, run.start, (size, run.dtype.itemsize)
-                )
-                for run in self._runs.get(key, ())
-            ]
-            values[key] = (
-                np.concatenate(parts, 1, dtype=first.dtype) if parts else first.repeat(count, 0)
-            )
+            if runs := self._runs.get(key):
+                values[key] = np.concatenate([run.of(table) for run in runs], 1, dtype=first.dtype)
+            else:
+                values[key] = first.repeat(count, 0)
         lengths = {key: first.repeat(count) for key, first in self._lengths.items()}
         return Columns(values, lengths, np.ones(count, bool))
 
