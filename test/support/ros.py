@@ -55,6 +55,13 @@ def result_values(message):
     return {pair.key: pair.value for pair in message.status[0].values}
 
 
+def _is_answered(client):
+    """An answer is dropped if its server has yet to discover the client, so ask again then."""
+    answered = threading.Event()
+    client.call_async(client.srv_type.Request()).add_done_callback(lambda _: answered.set())
+    return answered.wait(3)
+
+
 class Process:
     def __init__(self, line, env, log_path):
         self._log_path = log_path
@@ -112,15 +119,15 @@ class Ros(ExitStack):
         self._publishers = {}
         self._statuses = {}
         domain = self._claim_domain()
+        # Killed last: the middleware shares memory with them, which a kill can leave half written.
+        self._processes = self.enter_context(ExitStack())
         os.environ.update(_LOCALHOST, ROS_LOG_DIR=str(self.folder / "log"))
         self.env = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_HOME": str(self.folder)}
         context = rclpy.Context()
         rclpy.init(args=[], context=context, domain_id=domain)
         self.callback(context.try_shutdown)
-        self.node = rclpy.create_node("tester", context=context)
+        self.node = rclpy.create_node("tester", context=context, enable_rosout=False)
         self.callback(self.node.destroy_node)
-        self._asker = rclpy.create_node("asker", context=context)
-        self.callback(self._asker.destroy_node)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
         self._spin_in_thread(context)
 
@@ -136,7 +143,7 @@ class Ros(ExitStack):
         self._started += 1
         line = [sys.executable, "-c", limited, *map(str, arguments)]
         process = Process(line, self.env, self.folder / f"process_{self._started}.log")
-        self.callback(process.stop, signal.SIGKILL)
+        self._processes.callback(process.stop, signal.SIGKILL)
         return process
 
     def listen(self, topic, message_type, convert=lambda message: message):
@@ -204,18 +211,9 @@ class Ros(ExitStack):
 
         wait_until(lambda: "UNKNOWN" not in str(nodes()), f"the names of the nodes on {topic}")
         for namespace, name in nodes():
-            wait_until(partial(self._answers, f"{namespace}/{name}"), f"an answer from {name}")
-
-    def _answers(self, name):
-        with ExitStack() as stack:
-            client = self._asker.create_client(ListParameters, f"{name}/list_parameters")
-            stack.callback(self._asker.destroy_client, client)
-            executor = SingleThreadedExecutor(context=self.node.context)
-            stack.callback(executor.shutdown)
+            client = self.node.create_client(ListParameters, f"{namespace}/{name}/list_parameters")
             wait_until(client.service_is_ready, f"the services of {name}")
-            future = client.call_async(ListParameters.Request())
-            rclpy.spin_until_future_complete(self._asker, future, executor, timeout_sec=3)
-            return future.done()
+            wait_until(partial(_is_answered, client), f"an answer from {name}")
 
     def _on_diagnostics(self, message):
         self._statuses.update({status.name: status for status in message.status})
