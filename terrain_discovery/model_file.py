@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ class ModelFile:
         self.previous_path = path.with_name(f"{path.stem}.previous{path.suffix}")
         self.problem = ""
         self._read = read
+        self._written = 0
 
     def load(self) -> Any:
         """The model, or the one before it if it is unreadable, or None. See `problem` for why."""
@@ -43,11 +45,12 @@ class ModelFile:
         self.problem += f" Using {self.previous_path} instead."
         return model
 
-    def save(self, model: Any) -> None:
-        """Whenever this is cut short, `path` holds either the old model or the new one."""
+    def save(self, model: Any) -> Any:
+        """Gives the model replaced, if any. Cut short at any time, it leaves one or the other."""
+        replaced = None
         if self.path.is_file():
             try:
-                self._read(self.path)
+                replaced = self._read(self.path)
             except InputError as error:  # it must not push out the last good model
                 logging.getLogger(__name__).warning(f"{error} It is now {set_aside(self.path)}.")
             else:
@@ -55,6 +58,14 @@ class ModelFile:
                     copy.write(self.path.read_bytes())
         model.save(self.path)
         self.problem = ""
+        return replaced
+
+    def was_rewritten(self) -> bool:
+        """Since the last call."""
+        before = self._written
+        with suppress(OSError):
+            self._written = self.path.stat().st_mtime_ns
+        return self._written != before
 
     def make(self, train: Callable[..., Any], *arguments: Any) -> tuple[Any, str]:
         """Save what `train` returns. Gives that, and what kept it from being saved, if anything."""

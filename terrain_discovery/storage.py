@@ -40,10 +40,14 @@ def atomic_file(path: Path, mode: str = "wb", **open_options: Any) -> Iterator[I
         partial.unlink(missing_ok=True)
 
 
-def set_aside(path: Path) -> Path:
-    """Rename a file to a name beside it that is free, and return that."""
+def free_name(path: Path) -> Path:
+    """A name beside a file under which it can be kept."""
     names = (path.with_name(f"{path.stem}.kept{n or ''}{path.suffix}") for n in count())
-    return path.rename(next(name for name in names if not os.path.lexists(name)))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def set_aside(path: Path) -> Path:
+    return path.rename(free_name(path))
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

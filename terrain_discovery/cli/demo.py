@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,12 +13,12 @@ from ..sim.course import Course
 from ..sim.recording import write_bag, write_truth
 from ..sim.scenario import Scenario
 from ..tables import read_csv, write_csv
-from ..terrain.model import TerrainModel
 from ..terrain.recordings import read_strides
+from ..terrain.training import train
 from ..terrain.truth import Spans
 from .arguments import build_parser
 from .route import route
-from .terrain import discover, names_from_spans
+from .terrain import names_from_spans, write_results
 from .views import learn
 
 _LAPS = 3
@@ -42,14 +43,15 @@ def demo(arguments: Namespace, config: Config) -> None:
     _record(bag, truth, poses)
     _log.info(f"Recorded {bag}. The true grounds and poses only score and name what follows.")
 
+    strides, spans = read_strides([bag], config), Spans.read(truth)
+    training = train(strides, config.terrain)
+    terrains = training.model.renamed(names_from_spans(training.model, strides, spans))
+    training = replace(training, model=terrains)
+    write_results(out, [bag], config, training, strides, spans.names_of(strides))
+    write_overview(out / "demo.png", terrains, strides)
+
     parse = build_parser().parse_args
     model, views = out / "terrain_model.npz", out / "views"
-    discover(parse(["discover", str(bag), f"--truth={truth}", f"--out={out}"]), config)
-    terrains = TerrainModel.load(model)
-    strides = read_strides([bag], config, terrains.layout)
-    terrains = terrains.renamed(names_from_spans(terrains, strides, Spans.read(truth)))
-    terrains.save(model)
-    write_overview(out / "demo.png", terrains, strides)
     options = f"--truth={poses}", f"--terrain-model={model}", f"--out={views}"
     learn(parse(["views", "learn", str(bag), *options]), config)
 

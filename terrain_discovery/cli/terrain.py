@@ -3,7 +3,6 @@
 import logging
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from ..model_file import ModelFile
 from ..record_buffer import is_saved_buffer
 from ..report import reporting, set_aside_results
 from ..sensors.bag import recording_names
-from ..storage import write_json
+from ..storage import free_name, write_json
 from ..tables import write_csv
 from ..terrain.doubts import labelling_doubts
 from ..terrain.layout import Layout
@@ -24,14 +23,14 @@ from ..terrain.model import Labels, TerrainModel
 from ..terrain.recordings import read_strides
 from ..terrain.records import Reason, Strides
 from ..terrain.saved_strides import read_saved_strides
-from ..terrain.training import train
+from ..terrain.training import Training, train
 from ..terrain.truth import Spans, majority_names, score
 
 log = logging.getLogger(__name__)
 
 
 def discover(arguments: Namespace, config: Config) -> None:
-    settings = config.terrain.overridden(vars(arguments))
+    config = replace(config, terrain=config.terrain.overridden(vars(arguments)))
     spans = Spans.read(arguments.truth) if arguments.truth else None
     previous = TerrainModel.load(arguments.previous) if arguments.previous else None
     if config.strides.channels and (previous or any(map(is_saved_buffer, arguments.bags))):
@@ -40,30 +39,41 @@ def discover(arguments: Namespace, config: Config) -> None:
     strides = _read(arguments.bags, config, previous.layout if previous else None)
     truth = spans.names_of(strides) if spans else None
 
-    training = train(strides, settings, previous)
-    labels = training.model.label(strides)
+    training = train(strides, config.terrain, previous)
+    write_results(arguments.out, arguments.bags, config, training, strides, truth)
+
+
+def write_results(
+    out: Path,
+    bags: Sequence[Path],
+    config: Config,
+    training: Training,
+    strides: Strides,
+    truth: np.ndarray | None,
+) -> None:
+    model, labels = training.model, training.model.label(strides)
     summary = {
         **training.summary,
-        "recordings": recording_names(arguments.bags),
+        "recordings": recording_names(bags),
         "robot": strides.layout.describe(),
         "strides": _tally(labels),
-        "settings": asdict(replace(config, terrain=settings)),
+        "settings": asdict(config),
     }
     if truth is not None:
         summary["truth"] = score(truth, labels.terrain)
-    summary["doubts"] += labelling_doubts(summary, strides.layout.noun)
+    summary["doubts"] = [*summary["doubts"], *labelling_doubts(summary, strides.layout.noun)]
 
-    _save(arguments.out / "terrain_model.npz", training.model, inherits=bool(previous))
-    _write_labels(arguments.out / "labels.csv", arguments.bags, training.model, strides, labels)
-    _write_map(arguments.out / "terrain_map.csv", arguments.bags, training.model, strides, labels)
-    set_aside_results(arguments.out, "views")
-    write_json(arguments.out / "summary.json", summary)
+    _save(out / "terrain_model.npz", model)
+    _write_labels(out / "labels.csv", bags, model, strides, labels)
+    _write_map(out / "terrain_map.csv", bags, model, strides, labels)
+    set_aside_results(out, "views")
+    write_json(out / "summary.json", summary)
     _print_summary(summary)
-    print(f"Wrote {arguments.out}")
-    with reporting(arguments.out / "report.html") as path:
+    print(f"Wrote {out}")
+    with reporting(out / "report.html") as path:
         from ..report.terrain import write_terrain_report
 
-        write_terrain_report(path, training.model, strides, labels, summary)
+        write_terrain_report(path, model, strides, labels, summary)
 
 
 def label(arguments: Namespace, config: Config) -> None:
@@ -116,13 +126,12 @@ def _read(paths: Sequence[Path], config: Config, layout: Layout | None) -> Strid
     )
 
 
-def _save(path: Path, model: TerrainModel, inherits: bool) -> None:
-    """Names are people's work, so a model that has some outlasts the one backup."""
-    with suppress(InputError):
-        if not inherits and (old := TerrainModel.load(path)).names:
-            old.save(kept := path.with_suffix(".named.npz"))
-            log.info(f"The model that was here is now {kept}. With --previous, its names carry on.")
-    ModelFile(path, TerrainModel.load).save(model)
+def _save(path: Path, model: TerrainModel) -> None:
+    """Names are people's work, so a model that has the only copy of one outlasts the one backup."""
+    old = ModelFile(path, TerrainModel.load).save(model)
+    if old and set(old.names.values()) - set(model.names.values()):
+        old.save(kept := free_name(path))
+        log.info(f"The model that was here is now {kept}. With --previous, its names carry on.")
 
 
 def _write_labels(

@@ -77,7 +77,6 @@ class ClusteringNode(BaseNode):
             on_model=self._use_model,
         )
         self._labeller: LiveLabeller | None = None
-        self._file_written = 0
         if self._learner.model is not None:
             self._use_model(self._learner.model)
         self._buffered_layout: Layout | None = None
@@ -184,23 +183,15 @@ class ClusteringNode(BaseNode):
     def _use_model(self, model: TerrainModel) -> None:
         self._labeller = LiveLabeller(model)
         self._markers.forget_features()
-        self._is_file_new()
 
     def _follow_names(self) -> None:
         """Take up the names that the `name` command writes to the model's file."""
         learner = self._learner
-        if learner.model and not learner.is_training and self._is_file_new():
+        if learner.model and not learner.is_training and learner.file.was_rewritten():
             with suppress(InputError):
                 saved = TerrainModel.load(learner.file.path)
                 if saved.examples.to_bytes() == learner.model.examples.to_bytes():
                     learner.model = replace(learner.model, names=saved.names)
-
-    def _is_file_new(self) -> bool:
-        """Whether the model's file was written since the last call."""
-        before = self._file_written
-        with suppress(OSError):
-            self._file_written = self._learner.file.path.stat().st_mtime_ns
-        return self._file_written != before
 
     def _watch(self) -> None:
         if self._watchdog.has_just_expired():

@@ -1,8 +1,9 @@
 """report.html: one file that shows what was learned, and how far to trust it."""
 
+import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -25,7 +26,8 @@ def reporting(path: Path) -> Iterator[Path]:
 def set_aside_results(folder: Path, other: str) -> None:
     """Both commands write these two names. `other` is the summary's key for the other's count."""
     summary = folder / "summary.json"
-    if summary.is_file() and f'\n  "{other}": '.encode() in summary.read_bytes():
-        for path in filter(Path.exists, (summary, folder / "report.html")):
-            kept = path.replace(path.with_name(f"{other}_{path.name}"))
-            logging.getLogger(__name__).info("The %s already there is now %s.", path.stem, kept)
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        if other in json.loads(summary.read_bytes()):
+            for path in (summary, folder / "report.html"):
+                kept = path.replace(path.with_name(f"{other}_{path.name}"))
+                logging.getLogger(__name__).info("The %s already there is now %s.", path.stem, kept)

@@ -68,8 +68,11 @@ class TerrainModel:
         """From past and future, or with `causal` from the past only, as the live node does."""
         if causal:
             return LiveLabeller(self).push(strides)
+        return self.decode(strides, self.verdict(strides))
+
+    def decode(self, strides: Strides, verdict: Verdict) -> Labels:
         linked = strides.follows()[strides.usable]
-        evidence = log_evidence(self.verdict(strides), linked, causal=False)
+        evidence = log_evidence(verdict, linked, causal=False)
         return self.labels_from(strides, self.switching.smooth(evidence, linked)[0])
 
     def verdict(self, strides: Strides) -> Verdict:

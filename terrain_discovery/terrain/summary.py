@@ -19,16 +19,17 @@ _MOST_RANKED = 5000
 
 
 def summarise(
-    model: TerrainModel,
     scaling: Scaling,
     strides: Strides,
     linked: np.ndarray,
     cost: float,
     count: int,
     candidates: Sequence[Candidate],
+    model: TerrainModel,
 ) -> dict[str, Any]:
     """Of `count` terrains found in the usable `strides`. The model may know more, from before."""
-    (terrains, confidence, _), verdict = model.label(strides), model.verdict(strides)
+    verdict = model.verdict(strides)
+    terrains, confidence, _ = model.decode(strides, verdict)
     likeliest = np.where(terrains < 0, np.array(model.ids)[verdict.known.argmax(axis=0)], terrains)
     clusters = np.unique(likeliest, return_inverse=True)[1]
     features, motion = scaling.features(strides), scaling.motion(strides)

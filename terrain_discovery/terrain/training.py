@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,12 @@ _MOST_COUNTED = 4000
 @dataclass(frozen=True)
 class Training:
     model: TerrainModel
-    summary: dict[str, Any]
+    _summarise: Callable[[TerrainModel], dict[str, Any]]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        with one_blas_thread():
+            return self._summarise(self.model)
 
 
 def check_trainable(usable: int, settings: TerrainSettings) -> None:
@@ -102,7 +107,7 @@ def _train(
         model = _model(scaling, usable, linked, belief)
     if previous is not None:
         model = _continuing(model, previous, usable, linked, belief, recipe)
-    return Training(model, summarise(model, scaling, usable, linked, cost, count, candidates))
+    return Training(model, partial(summarise, scaling, usable, linked, cost, count, candidates))
 
 
 def _count(

@@ -19,6 +19,9 @@ def test_the_demo_finds_the_grounds_and_views_and_runs_again_in_place(tmp_path, 
     assert all(painted(picture, terrain).any() for terrain in range(5))
     terrain = json.loads((tmp_path / "summary.json").read_text())
     assert terrain["terrains"] == 5
+    assert {each["name"]: each["id"] for each in terrain["terrain_details"]} == terrain["truth"][
+        "pairing"
+    ]
     assert min(terrain["truth"]["accuracy"], terrain["truth"]["coverage"]) > 0.9
     views = json.loads((tmp_path / "views" / "summary.json").read_text())["truth"]
     assert views["repeat"] > 0.6
@@ -27,7 +30,7 @@ def test_the_demo_finds_the_grounds_and_views_and_runs_again_in_place(tmp_path, 
     notes.write_text("mine")
     files, labels = set(tmp_path.rglob("*")), (tmp_path / "labels.csv").read_text()
     assert main(["demo", "--out", str(tmp_path)]) == 0
-    models = "terrain_model.previous", "terrain_model.named", "views/view_model.previous"
+    models = "terrain_model.previous", "views/view_model.previous"
     kept = {tmp_path / f"{name}.npz" for name in models}
     assert set(tmp_path.rglob("*")) == files | kept
     assert (tmp_path / "labels.csv").read_text() == labels

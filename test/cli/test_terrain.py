@@ -83,8 +83,11 @@ def test_learning_again_in_place_keeps_the_replaced_model(folder, model, tmp_pat
     assert run("name", model, "0=lawn") == 0
     assert run("discover", folder / "bag", "--terrains", 2, "--out", tmp_path) == 0
     assert TerrainModel.load(tmp_path / "terrain_model.previous.npz").names == {0: "lawn"}
-    assert run("discover", folder / "bag", "--terrains", 2, "--out", tmp_path) == 0
-    assert TerrainModel.load(tmp_path / "terrain_model.named.npz").names == {0: "lawn"}
+    assert run("name", model, "1=path") == 0
+    for _ in range(2):
+        assert run("discover", folder / "bag", "--terrains", 2, "--out", tmp_path) == 0
+    kept = [TerrainModel.load(path).names for path in sorted(tmp_path.glob("*.kept*"))]
+    assert kept == [{0: "lawn"}, {1: "path"}]
 
 
 def test_only_earlier_labels_are_replaced_by_labels(folder, model, tmp_path):
