@@ -7,7 +7,6 @@ NODES = ("feature_node", "clustering_node", "view_node", "sim_node")
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
     description="Learns, with no labels, which grounds a robot crossed and which views it saw.",
     license="Apache-2.0",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),

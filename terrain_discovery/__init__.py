@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .views.som import SelfOrganizingMap
     from .windowless.estimator import WindowlessClustering
 
+__version__ = "0.1.0"
 __all__ = ["SelfOrganizingMap", "WindowlessClustering"]
 
 # Lazy, because the estimators import scikit-learn, which nodes and --help never need.

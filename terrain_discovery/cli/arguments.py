@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
+
 _BAG_HELP = "a ROS 2 bag folder, or a .mcap, .db3 or ROS 1 .bag file"
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
@@ -13,13 +15,16 @@ def build_parser() -> argparse.ArgumentParser:
         prog="terrain-discovery",
         description="Learn, with no labels, which grounds a robot crossed and which views it saw.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_terrain_commands(commands)
     _add_view_commands(commands)
 
     inspect = _command(commands, "inspect", "inspect:inspect", "show what a bag holds and lacks")
     inspect.add_argument("bag", type=Path, metavar="BAG", help=_BAG_HELP)
-    inspect.add_argument("--write-config", type=Path, metavar="FILE", help="write a starter config")
+    inspect.add_argument(
+        "--write-config", type=_file_path, metavar="FILE", help="write a starter config"
+    )
 
     demo = _command(commands, "demo", "demo:demo", "simulate a walk and discover its terrains")
     _add_out(demo, "DIR", default=Path("demo_output"))
@@ -112,7 +117,14 @@ def _add_seed(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_out(parser: argparse.ArgumentParser, kind: str, default: Path | None = None) -> None:
+    path = Path if kind == "DIR" else _file_path
     parser.add_argument(
-        "--out", type=Path, metavar=kind, required=not default, default=default, help="the output"
+        "--out", type=path, metavar=kind, required=not default, default=default, help="the output"
     )
     parser.set_defaults(out_kind=kind)
+
+
+def _file_path(text: str) -> Path:
+    if text.endswith("/"):
+        raise argparse.ArgumentTypeError(f"{text} is a folder. Give the name of a file to write.")
+    return Path(text)

@@ -18,6 +18,8 @@ from .unknown import Verdict, log_evidence
 
 KIND, FORMAT_VERSION = "terrain model", 1
 MAX_NAME_LENGTH = 100
+# What terrain/name and routes say in place of a name.
+_NO_TERRAIN = {reason.text for reason in Reason if reason} | {"stale", "unlabelled"}
 _RECOGNISERS = {"default": Recogniser, "paper": PaperRecogniser}
 
 
@@ -57,6 +59,8 @@ class TerrainModel:
                     f"The name of terrain {terrain} must be one line of printable text, of at "
                     f"most {MAX_NAME_LENGTH} characters."
                 )
+            if name.casefold() in _NO_TERRAIN:
+                raise InputError(f"{name!r} stands for no terrain in results. Pick another name.")
         return replace(self, names={k: v for k, v in {**self.names, **names}.items() if v})
 
     def project(self, strides: Strides) -> np.ndarray:

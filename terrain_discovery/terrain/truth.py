@@ -30,6 +30,8 @@ class Spans:
         names = [spelling[name.casefold()] for name in typed]
         kept: list[int] = []
         for row in np.argsort(start, kind="stable"):
+            if names[row] == "-1":  # no label, as in labels.csv
+                continue
             if not names[row]:
                 raise table.error(row, "the terrain has no name. Give it one, or remove the line.")
             if end[row] <= start[row]:
@@ -41,6 +43,8 @@ class Spans:
             else:
                 line = table.lines[kept[-1]]
                 raise table.error(row, f"this span overlaps another terrain's, on line {line}.")
+        if not kept:
+            raise InputError(f"{path} marks no terrain: every row has -1.")
         return cls(start[kept], end[kept], np.array(names)[kept])
 
     def names_of(self, strides: Strides) -> np.ndarray:

@@ -79,7 +79,8 @@ def _prices(ground: Ground, costs: list[tuple[int | str, float]]) -> dict[int, f
 def _terrains_called(ground: Ground, text: str) -> list[int]:
     """Several terrains may share a name, as when a ground was split in two."""
     known, wanted = [*sorted(ground.names), UNLABELLED], text.strip().casefold()
-    found = [each for each in known if wanted in (str(each), ground.name(each).casefold())]
+    by_id = [each for each in known if wanted == str(each)]
+    found = by_id or [each for each in known if wanted == ground.name(each).casefold()]
     if not found:
         choices = ", ".join(f"{each} ({ground.name(each)})" for each in known)
         raise InputError(f"There is no terrain {text!r}. Give an ID or a name from: {choices}.")

@@ -101,6 +101,25 @@ def test_only_earlier_labels_are_replaced_by_labels(folder, model, tmp_path):
     assert rows(out) == rows(folder / "labels.csv")
 
 
+def test_a_name_cannot_pass_for_a_reason(model, capsys):
+    assert run("name", model, "0=lawn", "1=Stopped") == 1
+    assert "'Stopped' stands for no terrain" in capsys.readouterr().err
+    assert not TerrainModel.load(model).names
+
+
+def test_a_folder_is_not_taken_for_a_files_name(folder, model, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        run("label", model, folder / "bag", "--out", f"{tmp_path}/new/")
+    assert "is a folder" in capsys.readouterr().err and not (tmp_path / "new").exists()
+
+
+def test_the_version_is_the_ros_packages(capsys):
+    with pytest.raises(SystemExit):
+        run("--version")
+    version = capsys.readouterr().out.split()[-1]
+    assert f"<version>{version}</version>" in (PAPER.parents[1] / "package.xml").read_text()
+
+
 def test_an_input_is_never_overwritten(folder, model, capsys):
     recording = next((folder / "bag").glob("*.mcap"))
     for victim in (model, recording, folder / "terrain_model.npz"):

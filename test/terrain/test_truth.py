@@ -27,6 +27,7 @@ def read(tmp_path, content):
         "Tuesday's walk\n\n" + CLEAN.replace(",", " , ") + ",,\n# done\n",
         'Terrain,Note,End,Start\nice,,"1,020","1,010.25"\nforêt,"wet, cold",1010.25,1000.5\n',
         "start;end;terrain\n1 000,500;1 010,250;forêt\n1 010,250;1 020,000;ice.\n",
+        CLEAN + "1020,1021,-1\n",
         CLEAN + "1012,1015,ICE\n1013,1014,ice\n",
     ],
 )
@@ -39,6 +40,7 @@ def test_files_as_people_save_them(tmp_path, content):
     [
         ("", "header line"),
         ("start,end,terrain\n", "no rows"),
+        ("start,end,terrain\n1,2,-1\n", "marks no terrain"),
         ("from,to,terrain\n1,2,ice\n", "start,end,terrain"),
         ("start;end;terrain\n1,250;2,500;ice\n", "line 2.*ambiguous"),
         (CLEAN + "1020,soon,ice\n", "line 4.*'soon'"),
