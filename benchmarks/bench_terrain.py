@@ -32,7 +32,7 @@ ABLATIONS = {
     "correlations": {"statistics": (*BANDS, "mean", "kurtosis")},
     "mean currents": {"statistics": (*BANDS, "kurtosis", *CORRELATIONS)},
     "motion correction": {"corrects_motion": False},
-    "second pass": {"passes": 1},
+    "second pass": {"clusters_twice": False},
     "ridge": {"ridge": 1e-3},
     "spare directions": {"spare_directions": 0},
     "sharpening": {"sharpens": False},

@@ -1,5 +1,6 @@
 """Whether a clustering's terrains are all real, which decides how many there are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -17,6 +18,7 @@ LEAST_SEPARATION = 3.6
 LEAST_BREADTH = 0.72
 _HARMLESS = 1.6  # spreads by which the driving may differ between two terrains
 FEW_VISITS = 3
+_RECURRING_SPEED = 0.15  # not 0: soft ground answers to speed more than the correction takes out
 
 
 @dataclass(frozen=True)
@@ -48,35 +50,37 @@ def judge(
     """`channels` gives the channel of each feature."""
     members = memberships(belief)
     fewest, stay = int(members.sum(axis=1).min()), least_stay(belief, linked)
-    separation = least_separation(features, members, motion)
+    discounts = [_discount(motion, linked, *pair) for pair in combinations(members, 2) if fewest]
+    separation = least_separation(features, members, discounts)
     breadth = _least_breadth(features, channels, members) if separation else 0.0
     holds = stay > LEAST_STAY and separation > LEAST_SEPARATION and breadth > LEAST_BREADTH
     return Candidate(len(belief), cost / len(linked), fewest, stay, separation, breadth, holds)
 
 
 def least_separation(
-    features: np.ndarray, members: np.ndarray, motion: np.ndarray | None = None
+    features: np.ndarray, members: np.ndarray, discounts: Sequence[float] = (1.0,)
 ) -> float:
-    """The gap between the closest two terrains, in their own spreads, on held-out strides.
-
-    One ground feels different on a bend, on a slope or at another speed. So a gap counts for less,
-    the better that `motion` alone tells the two apart.
-    """
+    """The gap between the closest two terrains, in their own spreads, on held-out strides."""
     if members.sum(axis=1).min() < LEAST_STRIDES:
         return 0.0
-    distances, gaps = held_out_distances(features, members.astype(float)), []
-    for one, other in combinations(range(len(members)), 2):
-        pair = members[one], members[other]
-        gap = separations(distances[[other]] - distances[[one]], *pair, floor=1e-6)[0]
-        gaps.append(gap if motion is None else gap / _discount(motion, *pair))
-    return float(min(gaps))
+    distances = held_out_distances(features, members.astype(float))
+    gaps = [
+        separations(distances[[other]] - distances[[one]], members[one], members[other], 1e-6)[0]
+        for one, other in combinations(range(len(members)), 2)
+    ]
+    return float(np.min(np.array(gaps) / discounts))
 
 
-def _discount(motion: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
-    apart = separations(motion, one, other, STEADY)
-    # A speed that comes back with every one of many visits is a driver's answer to the ground.
-    visits = min(np.sum(np.diff(member, prepend=False) & member) for member in (one, other))
-    return 1 + max(0.0, apart[0 if visits < FEW_VISITS else 1 :].max() - _HARMLESS)
+def _discount(motion: np.ndarray, linked: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    """One ground feels different on a bend, on a slope or at another speed.
+
+    So a gap counts for less, the better that motion alone tells the two apart.
+    """
+    excess = separations(motion, one, other, STEADY) - _HARMLESS
+    # A speed that comes back whenever the robot walks onto a ground may be the driver's answer.
+    entries = min(np.sum(linked & member & ~np.roll(member, 1)) for member in (one, other))
+    excess[0] *= 1 if entries < FEW_VISITS else _RECURRING_SPEED
+    return 1 + max(0.0, excess.max())
 
 
 def separations(rows: np.ndarray, one: np.ndarray, other: np.ndarray, floor: float) -> np.ndarray:

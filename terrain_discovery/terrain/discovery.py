@@ -12,7 +12,7 @@ from ..windowless.starts import spectral_starts
 from .counting import LEAST_STRIDES, least_separation, separations
 from .features import BANDS, CORRELATIONS
 from .recogniser import sharpen
-from .scaling import STEADY, slopes_between_strides, slopes_within_terrains
+from .scaling import STEADY, slopes_between_strides, slopes_within_terrains, speed_ignores_ground
 
 RESTARTS = 10
 # If correcting for speed widens the squared gap by this factor, the faster cluster feels like the
@@ -29,7 +29,8 @@ class Recipe:
 
     statistics: tuple[str, ...] = (*BANDS, "mean", "kurtosis", *CORRELATIONS)
     corrects_motion: bool = True
-    passes: int = 2
+    regresses_free_speed: bool = True
+    clusters_twice: bool = True
     # Counted as noise in every feature. Without it, a faint but slow drift outranks the terrain.
     ridge: float = 1.5
     spare_directions: int = 8
@@ -56,10 +57,15 @@ def discover(
     rng = np.random.default_rng([seed, count])
     motion = motion * recipe.corrects_motion
     slopes = slopes_between_strides(features, motion, linked)
-    known: list[np.ndarray] = []
-    for _ in range(recipe.passes):
-        fit = _cluster(features - slopes @ motion, linked, count, known, rng, recipe)
-        slopes, known = slopes_within_terrains(features, motion, fit.belief), [fit.belief]
+    fit = _cluster(features - slopes @ motion, linked, count, [], rng, recipe)
+    if recipe.regresses_free_speed and speed_ignores_ground(motion, linked, fit.belief):
+        # Neighbours show nothing of a speed that changes only at stops.
+        rest = _without(features - slopes @ motion, motion[:1])
+        fit = _cluster(rest, linked, count, [], rng, recipe)
+    slopes = slopes_within_terrains(features, motion, fit.belief)
+    if recipe.clusters_twice:
+        fit = _cluster(features - slopes @ motion, linked, count, [fit.belief], rng, recipe)
+        slopes = slopes_within_terrains(features, motion, fit.belief)
     belief = _sharpened(features - slopes @ motion, linked, fit.belief, recipe)
     recut = _recut(features, motion, linked, belief, rng, recipe) if recipe.recuts else None
     if recut is not None:
@@ -81,6 +87,12 @@ def _cluster(
     slow = directions[: count + recipe.spare_directions] @ features
     starts = spectral_starts(slow, linked, count, RESTARTS, rng, known_starts)
     return fit_parametric(slow, linked, starts)
+
+
+def _without(features: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    """What a plain regression on the motion leaves."""
+    one_ground = np.ones((1, features.shape[1]))
+    return features - slopes_within_terrains(features, motion, one_ground) @ motion
 
 
 def _sharpened(
@@ -111,8 +123,7 @@ def _recut(
             continue
         if (before := least_separation(corrected[:, rows], halves)) > _BEYOND_DOUBT:
             continue
-        driving, follows = moved[:2], (linked & np.roll(rows, 1))[rows]
-        own = own - slopes_within_terrains(own, driving, np.ones((1, rows.sum()))) @ driving
+        own, follows = _without(own, moved[:2]), (linked & np.roll(rows, 1))[rows]
         again = sharpen(own, follows, _cluster(own, follows, 2, [], rng, recipe).belief)
         is_clear = least_separation(own, memberships(again)) > _NEARLY_AS_CLEAR * before
         if is_clear and again.mean(axis=1).min() > _LEAST_SHARE:

@@ -11,6 +11,7 @@ from .scaling import Scaling
 from .unknown import Verdict
 
 _RIDGE = 0.1
+_SCARCITY_RIDGE = 0.3  # for each feature a stride: a short walk shows little of the scatter
 # A stride on a border, or a stumble, can look very like a third terrain. Heavy tails and a
 # discount keep one such stride from outvoting those around it.
 _TAILS = 4.0
@@ -34,7 +35,8 @@ class Discriminant:
         sizes = belief.sum(axis=1) + 1e-9
         means = belief @ features.T / sizes[:, None]
         within = (scatter - (means.T * sizes) @ means) / sizes.sum()
-        whiten = np.linalg.inv(np.linalg.cholesky(within + _RIDGE * np.eye(len(features))))
+        ridge = _RIDGE + _SCARCITY_RIDGE * len(features) / sizes.sum()
+        whiten = np.linalg.inv(np.linalg.cholesky(within + ridge * np.eye(len(features))))
         apart = np.sqrt(sizes)[:, None] * (means - sizes @ means / sizes.sum())
         axes = np.linalg.svd(apart @ whiten.T)[2] @ whiten
         return cls(axes, means @ axes.T)

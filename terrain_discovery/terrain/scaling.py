@@ -16,6 +16,8 @@ _CLIP = 4.0  # standard deviations: one knock must not outweigh a terrain
 STEADY = 0.02  # in motion units, a change that means nothing
 # Changes too small to learn a correction from. Rough ground itself jolts the heading to and fro.
 _WOBBLE = np.array([STEADY, STEADY, 0.3, STEADY])
+_LEAST_CROSSINGS = 8  # steps of two strides, so each border counts twice
+_KEPT_SPEED = 0.3  # of the mean squared change between two strides picked at random
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,15 @@ def slopes_within_terrains(
     within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
     spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE[: len(motion)] ** 2)
     return np.linalg.solve(spread, within @ features.T).T
+
+
+def speed_ignores_ground(motion: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> bool:
+    """Whether the speed varies, but the robot is seen to keep it from one terrain to the next."""
+    crosses = steps(belief.argmax(axis=0)[None], linked, lag=2)[0] != 0
+    if crosses.sum() < _LEAST_CROSSINGS or motion[0].std() < STEADY:
+        return False
+    changes = steps(motion[:1], linked, lag=2)[0, crosses]
+    return bool(np.mean(changes**2) < _KEPT_SPEED * 2 * motion[0].var())
 
 
 def _sampling_phase(strides: Strides) -> np.ndarray:
