@@ -1,6 +1,7 @@
 """Fresh simulated walks: nuisances, the number of terrains, new ground and confidence."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .harness import table
 from .peers import accuracy
 
 SEEDS = (10, 11)
+CARRIED = ("baseline", "speed changes", "bends", "slope", "battery sag", "IMU bias drift")
 
 
 def cut(scenarios):
@@ -36,6 +38,23 @@ def nuisance_row(name):
         scores.append(accuracy(truth, model.label(strides).terrain))
         found.append(len(train(strides, TerrainSettings()).model.ids))
     return name, *scores, ", ".join(map(str, found))
+
+
+def carried_row(name):
+    """A model of the three plain bags labels another walk live."""
+    cells = []
+    for seed in SEEDS:
+        model, (strides, truth) = plain_model(seed), cut(walks.nuisance_walks(seed)[name])
+        labels = model.label(strides, causal=True)
+        refused = np.mean(labels.reason[strides.usable] == Reason.UNKNOWN)
+        cells.append((accuracy(truth, labels.terrain), 100 * refused))
+    return name, *np.mean(cells, axis=0)
+
+
+@cache
+def plain_model(seed):
+    strides, _ = cut(walks.nuisance_walks(seed)["three bags"])
+    return train(strides, TerrainSettings(terrains=5)).model
 
 
 def counting_row(seed):
@@ -66,6 +85,11 @@ def run():
         "Five grounds: accuracy in % with the number given, and the number found unaided",
         ["Walk", *(f"Seed {seed}" for seed in SEEDS), "Found"],
         map(nuisance_row, walks.nuisance_walks()),
+    )
+    table(
+        "Live labels of those walks, from a model of the three plain bags, in %",
+        ["Walk", "Accuracy", "Refused as unknown"],
+        map(carried_row, CARRIED),
     )
     table(
         "Thirty walks over 1 to 7 grounds; then live labels on a fresh walk with one new ground",

@@ -32,6 +32,7 @@ ABLATIONS = {
     "correlations": {"statistics": (*BANDS, "mean", "kurtosis")},
     "mean currents": {"statistics": (*BANDS, "kurtosis", *CORRELATIONS)},
     "motion correction": {"corrects_motion": False},
+    "plain regression": {"regresses_free_speed": False},
     "second pass": {"clusters_twice": False},
     "ridge": {"ridge": 1e-3},
     "spare directions": {"spare_directions": 0},
@@ -57,6 +58,12 @@ def reshuffled(name, seed, share):
     )
     clock = np.arange(len(rows), dtype=float)
     return replace(strides[rows], start=clock, end=clock + 1), truth[rows]
+
+
+def stretches(name, length):
+    strides, truth = load(name)
+    firsts = range(0, len(strides) - length, length // 2)
+    return [(strides[first : first + length], truth[first : first + length]) for first in firsts]
 
 
 def ours(walk, terrains, recipe=None, **settings):
@@ -122,7 +129,8 @@ def ablation_row(name, recipe):
         return np.mean([ours(walk, COMPARED[bag], recipe) for walk in [load(bag), *subsets]])
 
     worst = min(ours(walk, 5, recipe) for walk in nuisance_walks())
-    return name, *map(mean, COMPARED), worst
+    short = min(ours(walk, 5, recipe) for walk in stretches("hexapod_varied", 200))
+    return name, *map(mean, COMPARED), short, worst
 
 
 def unknown_row(causal):
@@ -131,6 +139,15 @@ def unknown_row(causal):
     refused = model.label(strides, causal).reason == Reason.UNKNOWN
     new = np.isin(truth, ["ice", "gravel"])
     return "live" if causal else "offline", 100 * refused[new].mean(), 100 * refused[~new].mean()
+
+
+def short_row(name, length):
+    parts = stretches(name, length)
+    scores = [ours(walk, len(set(walk[1]) - {""})) for walk in parts]
+    errors = np.array(
+        [len(train(s, TerrainSettings()).model.ids) - len(set(truth) - {""}) for s, truth in parts]
+    )
+    return name, length, len(parts), np.mean(scores), min(scores), sum(errors < 0), sum(errors > 0)
 
 
 def run():
@@ -148,8 +165,13 @@ def run():
         [reshuffle_row(name, share) for name in REAL for share in (1, 0.7)],
     )
     table(
+        "Stretches of a walk: accuracy with the number given, and wrong counts without it",
+        ["Bag", "Strides", "Stretches", "Mean", "Worst", "Too few", "Too many"],
+        [short_row(n, size) for n in ("hexapod_five", "hexapod_varied") for size in (200, 400)],
+    )
+    table(
         "Ablation; a real recording's figure is the mean with six reshuffled subsets",
-        ["Without", *COMPARED, "Worst simulated walk"],
+        ["Without", *COMPARED, "Worst short walk", "Worst simulated walk"],
         (ablation_row(name, Recipe(**change)) for name, change in ABLATIONS.items()),
     )
     table(

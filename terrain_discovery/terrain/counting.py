@@ -8,7 +8,7 @@ import numpy as np
 
 from ..windowless.counting import LEAST_STAY, least_stay
 from ..windowless.decoding import memberships
-from .recogniser import held_out_distances
+from .discriminant import held_out
 from .scaling import STEADY
 
 LEAST_STRIDES = 8
@@ -63,7 +63,9 @@ def least_separation(
     """The gap between the closest two terrains, in their own spreads, on held-out strides."""
     if members.sum(axis=1).min() < LEAST_STRIDES:
         return 0.0
-    distances = held_out_distances(features, members.astype(float))
+    distances = np.empty(members.shape)
+    for held, discriminant in held_out(features, members.astype(float)):
+        distances[:, held] = discriminant.distances(features[:, held])
     gaps = [
         separations(distances[[other]] - distances[[one]], members[one], members[other], 1e-6)[0]
         for one, other in combinations(range(len(members)), 2)

@@ -10,8 +10,8 @@ from ..windowless.fitting import Fit, fit_parametric
 from ..windowless.sequences import slow_directions
 from ..windowless.starts import spectral_starts
 from .counting import LEAST_STRIDES, least_separation, separations
+from .discriminant import sharpen
 from .features import BANDS, CORRELATIONS
-from .recogniser import sharpen
 from .scaling import STEADY, slopes_between_strides, slopes_within_terrains, speed_ignores_ground
 
 RESTARTS = 10

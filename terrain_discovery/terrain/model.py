@@ -14,7 +14,7 @@ from .layout import Layout
 from .paper import PaperRecogniser
 from .recogniser import Recogniser
 from .records import Reason, Strides
-from .unknown import Verdict, log_evidence
+from .unknown import MEMORY, Verdict, log_evidence
 
 KIND, FORMAT_VERSION = "terrain model", 1
 MAX_NAME_LENGTH = 100
@@ -82,9 +82,7 @@ class TerrainModel:
     def verdict(self, strides: Strides) -> Verdict:
         """Of the usable strides."""
         self.layout.require_match(strides.layout)
-        if not (usable := strides[strides.usable]):
-            return Verdict(np.empty((len(self.ids), 0)), np.empty(0))
-        return self.recogniser.verdict(usable)
+        return self.recogniser.verdict(strides[strides.usable])
 
     def labels_from(self, strides: Strides, belief: np.ndarray) -> Labels:
         labels = Labels(np.full(len(strides), -1), np.zeros(len(strides)), strides.reason.copy())
@@ -116,9 +114,10 @@ class TerrainModel:
                 Strides.from_bytes(arrays["examples"].tobytes()),
             )
             # Kernels trust their shapes, so damage must show here.
-            known, chain = model.verdict(model.examples).known, model.switching
-            shapes = (len(known) + 1, *chain.shares.shape, *chain.rates.shape)
-            if shapes != (len(model.ids) + 1,) * 4 or not np.isfinite(known).all():
+            verdict, chain = model.verdict(model.examples), model.switching
+            evidence = log_evidence(verdict, np.zeros(len(model.examples), bool), causal=True)
+            shapes = (len(evidence), *chain.shares.shape, *chain.rates.shape)
+            if shapes != (len(model.ids) + 1,) * 4 or not np.isfinite(evidence).all():
                 raise ValueError("its parts do not fit together")
             return model
 
@@ -130,16 +129,22 @@ class LiveLabeller:
         self._model = model
         self._last: Strides | None = None
         self._belief: np.ndarray | None = None
-        self._strangeness = -np.inf
+        self._verdict, self._linked = model.verdict(model.examples[:0]), np.empty(0, bool)
 
     def push(self, strides: Strides) -> Labels:
-        verdict, linked = self._model.verdict(strides), strides.follows(self._last)[strides.usable]
-        evidence = log_evidence(verdict, linked, causal=True, strangeness_before=self._strangeness)
-        belief = self._model.switching.filter(evidence, linked, self._belief)
+        fresh = strides.follows(self._last)[strides.usable]
+        verdict = Verdict(
+            *map(np.hstack, zip(self._verdict, self._model.verdict(strides), strict=True))
+        )
+        linked = np.append(self._linked, fresh)
+        evidence = log_evidence(verdict, linked, causal=True)[:, len(self._linked) :]
+        belief = self._model.switching.filter(evidence, fresh, self._belief)
+        self._verdict = Verdict(*(each[:, -MEMORY:] for each in verdict))
+        self._linked = linked[-MEMORY:]
         if strides:
             self._last = strides[-1:]
-        if len(linked):
-            self._belief, self._strangeness = belief[:, -1], verdict.strangeness[-1]
+        if len(fresh):
+            self._belief = belief[:, -1]
         return self._model.labels_from(strides, belief)
 
 

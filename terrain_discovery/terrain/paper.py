@@ -8,8 +8,6 @@ from ..windowless.separators import Separator
 from .records import Strides
 from .unknown import Verdict
 
-_NEVER_STRANGE = -100.0  # the paper refuses nothing
-
 
 @dataclass(frozen=True)
 class Components:
@@ -23,7 +21,7 @@ class Components:
         return cls(samples.mean(axis=0, dtype=float), axes[:count])
 
     def project(self, strides: Strides) -> np.ndarray:
-        return self.axes @ (strides.waveforms.reshape(len(strides), -1) - self.centre).T
+        return self.axes @ (strides.waveforms.reshape(-1, len(self.centre)) - self.centre).T
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class PaperRecogniser:
 
     def verdict(self, strides: Strides) -> Verdict:
         probability = self.separator.probability(self.project(strides))
-        return Verdict(np.log(probability + 1e-300), np.full(len(strides), _NEVER_STRANGE))
+        return Verdict.never_strange(np.log(probability + 1e-300))  # the paper refuses nothing
 
     def project(self, strides: Strides) -> np.ndarray:
         return self.components.project(strides)

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..windowless.sequences import steps
 from .features import STATISTICS
-from .layout import WINDOWS
+from .layout import IMU_CHANNELS, WINDOWS
 from .records import Strides
 
 MOTIONS = ("speed", "turning", "turn direction", "slope")
@@ -37,8 +37,7 @@ class Scaling:
         """With no correction yet. The strides must all be usable."""
         wanted = np.tile(np.isin(STATISTICS, statistics), (len(strides.layout.channels), 1))
         # The mean of an IMU channel is tilt and bias; that of a current is the effort of walking.
-        is_imu = [name.startswith(("gyro_", "accel_")) for name in strides.layout.channels]
-        wanted[is_imu, STATISTICS.index("mean")] = False
+        wanted[np.isin(strides.layout.channels, IMU_CHANNELS), STATISTICS.index("mean")] = False
         table = strides.statistics.reshape(len(strides), -1)
         columns = np.flatnonzero(wanted.ravel() & (np.isfinite(table).mean(axis=0) > 0.98))
         table = table[:, columns].astype(float)
@@ -68,23 +67,28 @@ class Scaling:
         return replace(scaling, aliasing=aliasing)
 
     def features(self, strides: Strides) -> np.ndarray:
-        table = strides.statistics.reshape(len(strides), -1)[:, self.columns]
+        return self.corrected(strides, self.any_motion(strides))
+
+    def corrected(self, strides: Strides, any_motion: np.ndarray) -> np.ndarray:
+        channels, statistics = np.divmod(self.columns, len(STATISTICS))
+        table = strides.statistics[:, channels, statistics]
         standard = np.clip((table - self.centre) / self.scale, -_CLIP, _CLIP).T
         standard = np.where(np.isnan(standard), 0, standard)
         standard -= self.aliasing @ _sampling_phase(strides)
-        return standard - self.slopes @ self.motion(strides)
+        return standard - self.slopes @ self._in_range(any_motion)
 
     def motion(self, strides: Strides) -> np.ndarray:
+        """Within the range trained on."""
+        return self._in_range(self.any_motion(strides))
+
+    def any_motion(self, strides: Strides) -> np.ndarray:
         """(MOTIONS, strides), with 0 for the usual and the unknown."""
-        lowest, usual, highest = self.motion_range[:, :, None]
-        motion = np.clip(_motion_units(strides, self.usual_speed), lowest, highest) - usual
+        motion = _motion_units(strides, self.usual_speed) - self.motion_range[1, :, None]
         return np.where(np.isnan(motion), 0, motion)
 
-    def untried_speed(self, strides: Strides) -> np.ndarray:
-        """How far each stride's speed lies outside those trained on, in motion units."""
-        speed = _motion_units(strides, self.usual_speed)[0]
-        lowest, _, highest = self.motion_range[:, 0]
-        return np.nan_to_num(abs(speed - np.clip(speed, lowest, highest)))
+    def _in_range(self, motion: np.ndarray) -> np.ndarray:
+        lowest, usual, highest = self.motion_range[:, :, None]
+        return np.clip(motion, lowest - usual, highest - usual)
 
     def channels(self) -> np.ndarray:
         """The channel that each feature describes."""

@@ -134,7 +134,7 @@ def _by_first_visit(belief: np.ndarray) -> np.ndarray:
 def _model(
     scaling: Scaling, strides: Strides, linked: np.ndarray, belief: np.ndarray
 ) -> TerrainModel:
-    recogniser = Recogniser.fit(scaling, scaling.features(strides), belief)
+    recogniser = Recogniser.fit(scaling, strides, linked, belief)
     switching = with_unknown_ground(Switching.from_probability(belief, linked))
     return _numbered(recogniser, switching, strides, belief)
 

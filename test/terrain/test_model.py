@@ -49,10 +49,27 @@ def test_new_ground_in_the_reference_recordings(data):
         assert refused[new].mean() >= 0.8 and refused[~new].mean() <= 0.1
 
 
+@pytest.mark.parametrize("causal", [False, True])
+def test_new_ground_that_is_quieter_than_the_known_is_refused(causal):
+    rough = ("grass", "gravel", "snow")
+    model = train(strides_and_truth(seed=77, grounds=rough)[0], TerrainSettings()).model
+    strides, truth = strides_and_truth(model.layout, **WITH_GRAVEL)
+    refused = model.label(strides, causal).reason == Reason.UNKNOWN
+    assert refused[strides.usable & (truth == "linoleum")].mean() > 0.7
+    assert refused[np.isin(truth, rough)].mean() < 0.1
+
+
 @pytest.mark.parametrize(
-    ("change", "least"), [({"encoder_zeros": True}, 0.93), ({"speed_change": 0.12}, 0.9)], ids=str
+    ("change", "least"),
+    [
+        ({"encoder_zeros": True}, 0.93),
+        ({"speed_change": 0.12}, 0.9),
+        ({"battery_sag": 0.25}, 0.9),
+        ({"bends": 0.4}, 0.9),
+    ],
+    ids=str,
 )
-def test_a_reboot_or_an_untried_speed_is_still_labelled(model, change, least):
+def test_known_ground_is_still_labelled_on_another_day(model, change, least):
     strides, truth = strides_and_truth(model.layout, seed=76, **change)
     terrain = model.label(strides).terrain
     assert accuracy(truth, terrain) >= least and np.mean(terrain >= 0) > 0.85

@@ -11,7 +11,7 @@ from terrain_discovery.terrain.recordings import read_strides
 from terrain_discovery.terrain.records import Reason, Strides
 from terrain_discovery.terrain.scaling import slopes_between_strides
 from terrain_discovery.terrain.training import train
-from terrain_discovery.terrain.truth import majority_names
+from terrain_discovery.terrain.truth import Spans, majority_names
 from terrain_discovery.windowless.sequences import links
 
 
@@ -131,6 +131,34 @@ def test_a_step_in_speed_is_no_terrain(data, count):
     strides = read_strides([data / "hexapod_one"], Config())[:count]
     summary = train(strides, TerrainSettings()).summary
     assert summary["terrains"] == 1 and "Give the number" in summary["doubts"][0]
+
+
+def test_two_speeds_on_one_ground_are_one_terrain_however_often_they_alternate(data):
+    strides = read_strides([data / "hexapod_varied"], Config())
+    truth = Spans.read(data / "hexapod_varied.truth.csv").names_of(strides)
+    grass = strides.usable & (truth == "grass")
+    speed = np.where(grass & np.roll(grass, 1) & np.roll(grass, -1), strides.motion[:, 0], np.nan)
+    slow, fast = (np.array_split(np.flatnonzero(rows), 5) for rows in (speed < 7.6, speed > 8.5))
+    runs = [run for pair in zip(slow, fast, strict=True) for run in pair]
+    clock = np.concatenate([100.0 * n + np.arange(len(run)) for n, run in enumerate(runs)])
+    walk = replace(strides[np.concatenate(runs)], start=clock, end=clock + 1)
+    assert train(walk, TerrainSettings()).summary["terrains"] == 1
+
+
+def test_a_speed_that_changes_only_at_stops_is_corrected_in_a_short_walk(data):
+    strides = read_strides([data / "hexapod_varied"], Config())
+    truth = Spans.read(data / "hexapod_varied.truth.csv").names_of(strides)
+    scores = [
+        accuracy(truth[rows], train(part, TerrainSettings(terrains=5)).model.label(part).terrain)
+        for rows in (slice(first, first + 200) for first in range(0, 1000, 200))
+        for part in [strides[rows]]
+    ]
+    assert min(scores) > 0.85
+
+
+def test_soft_ground_is_not_counted_once_slow_and_once_fast(data):
+    strides = read_strides([data / "hexapod_varied"], Config())[70:570]
+    assert train(strides, TerrainSettings()).summary["terrains"] == 5
 
 
 def test_retraining_at_other_speeds_keeps_the_ids():
