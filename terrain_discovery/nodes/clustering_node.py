@@ -183,6 +183,7 @@ class ClusteringNode(BaseNode):
     def _use_model(self, model: TerrainModel) -> None:
         self._labeller = LiveLabeller(model)
         self._markers.forget_features()
+        self._learner.file.was_rewritten()  # by the training, so there are no names to take up
 
     def _follow_names(self) -> None:
         """Take up the names that the `name` command writes to the model's file."""
