@@ -118,10 +118,7 @@ class ClusteringNode(BaseNode):
         self._watchdog.feed(max(end - start, stride.layout.period))
         if stride.usable[0]:
             self._buffer(stride)
-            self._markers.add_pose(stride.pose[0], terrain)
-            if model := self._learner.model:
-                with suppress(InputError):  # another robot's, which labelling has reported
-                    self._markers.add_features(model.project(stride)[0], terrain)
+            self._markers.add(stride, terrain)
 
     def _classify(self, stride: Strides) -> tuple[int, float, Reason]:
         try:
@@ -182,7 +179,7 @@ class ClusteringNode(BaseNode):
 
     def _use_model(self, model: TerrainModel) -> None:
         self._labeller = LiveLabeller(model)
-        self._markers.forget_features()
+        self._markers.use(model)
         self._learner.file.was_rewritten()  # by the training, so there are no names to take up
 
     def _follow_names(self) -> None:

@@ -1,6 +1,7 @@
 """terrain/markers: the trail, the current terrain, and the latest strides in feature space."""
 
 from collections import deque
+from contextlib import suppress
 
 import numpy as np
 from geometry_msgs.msg import Pose
@@ -8,6 +9,9 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from ..config.nodes import ClusteringNodeSettings
+from ..errors import InputError
+from ..terrain.model import TerrainModel
+from ..terrain.records import Strides
 from .base import BaseNode
 from .markers import MarkerPublisher, marker, point, rgba
 
@@ -22,6 +26,8 @@ class TerrainMarkers:
         self._settings = node.settings(ClusteringNodeSettings)
         self._trail: deque[tuple[float, float, int]] = deque(maxlen=TRAIL_STRIDES)
         self._plotted: deque[tuple[float, float, int]] = deque(maxlen=PLOT_STRIDES)
+        self._unplotted: deque[tuple[Strides, int]] = deque(maxlen=PLOT_STRIDES)
+        self._model: TerrainModel | None = None
         self._caption, self._terrain = "no strides yet", -1
         self._publisher = MarkerPublisher(node, "terrain/markers", self._draw)
 
@@ -30,18 +36,25 @@ class TerrainMarkers:
         self._caption = f"{name} {confidence:.0%}" if terrain >= 0 else name
         self._publisher.changed = True
 
-    def add_pose(self, pose: np.ndarray, terrain: int) -> None:
-        if np.isfinite(pose).all():
+    def add(self, stride: Strides, terrain: int) -> None:
+        if np.isfinite(pose := stride.pose[0]).all():
             self._trail.append((pose[0], pose[1], terrain))
+        self._unplotted.append((stride, terrain))
 
-    def add_features(self, features: np.ndarray, terrain: int) -> None:
-        x, y = np.append(features, 0.0)[:2]
-        if np.isfinite([x, y]).all():
-            self._plotted.append((x, y, terrain))
-
-    def forget_features(self) -> None:
+    def use(self, model: TerrainModel) -> None:
         """Each model has a feature space of its own."""
+        self._model = model
         self._plotted.clear()
+        self._unplotted.clear()
+
+    def _project(self) -> None:
+        """Only for a picture, so that labels never wait for it."""
+        while self._model and self._unplotted:
+            stride, terrain = self._unplotted.popleft()
+            with suppress(InputError):  # another robot's, which labelling has reported
+                x, y = np.append(self._model.project(stride)[0], 0.0)[:2]
+                if np.isfinite([x, y]).all():
+                    self._plotted.append((x, y, terrain))
 
     def _draw(self) -> list[Marker]:
         base = self._settings.base_frame
@@ -50,6 +63,7 @@ class TerrainMarkers:
         return [trail, caption, *self._plot(base)]
 
     def _plot(self, frame: str) -> list[Marker]:
+        self._project()
         rows = np.array(self._plotted).reshape(-1, 3)
         if len(rows):
             low, high = rows[:, :2].min(axis=0), rows[:, :2].max(axis=0)
