@@ -15,7 +15,7 @@ from .paths import MOST_PATHS, path_sheet
 from .sheet import house_style
 from .view_figures import graph_sheet, scan_grid_sheet, wins_sheet
 
-_MOST_NODES, _MOST_PLACES, _MOST_ACTIONS, _MOST_LISTED = 400, 200, 11, 12
+_MOST_ARROWS, _MOST_PLACES, _MOST_ACTIONS, _MOST_LISTED = 200, 200, 11, 12
 
 
 def write_view_report(path: Path, findings: Findings, truth: Truth | None = None) -> None:
@@ -26,7 +26,7 @@ def write_view_report(path: Path, findings: Findings, truth: Truth | None = None
         places = _views_by_place(truth, rows[rows >= 0], scans["view"][rows >= 0])
         if truth.poses is not None:
             poses, true_poses = np.where(rows[:, None] >= 0, truth.poses[rows], np.nan), True
-    drawn = _busiest_part(model.graph.counts)
+    drawn = dict(model.graph.counts.most_common(_MOST_ARROWS))
     kinds, legend = _edge_colours(model, drawn)
     with house_style():
         scan_grid, reach, wrapped = scan_grid_sheet(model)
@@ -44,7 +44,7 @@ def write_view_report(path: Path, findings: Findings, truth: Truth | None = None
             most_paths=MOST_PATHS,
             true_poses=true_poses,
             graph=drawn and graph_sheet(drawn, kinds),
-            whole_graph=len(drawn) == len(model.graph.counts),
+            arrows=len(drawn),
             legend=legend,
             causal=model.graph,
             common_triples=model.graph.counts.most_common(_MOST_LISTED),
@@ -71,17 +71,6 @@ def _views_by_terrain(model: ViewModel) -> dict[int, list[int]]:
     for view, seconds in sorted(model.ground.under.items()):
         views[commonest(seconds)].append(view)
     return dict(sorted(views.items()))
-
-
-def _busiest_part(counts: Counter[Triple]) -> dict[Triple, int]:
-    """The commonest triples, among as many views as fit in a picture."""
-    views: set[int] = set()
-    part = {}
-    for (view, action, after), count in counts.most_common():
-        if len(views) + len({view, after} - views) <= _MOST_NODES:
-            views |= {view, after}
-            part[view, action, after] = count
-    return part
 
 
 def _edge_colours(

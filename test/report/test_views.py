@@ -90,7 +90,7 @@ def test_a_map_of_many_views_stays_small_and_labelled(tmp_path, findings):
     graph = CausalGraph(Counter((view, "travel", (view + 1) % views) for view in range(views)))
     summary = {**findings.summary, "views": views, "scans_by_view": [1] * views}
     page = report(tmp_path, replace(findings, model=replace(model, graph=graph), summary=summary))
-    assert "Only the busiest views are drawn" in page.text
+    assert "Only the 200 commonest of" in page.text
     assert (tmp_path / "report.html").stat().st_size < 3e6
     labels = scan_grid_sheet(model)[0].labels
     assert len({(label.x, label.y) for label in labels}) == views
