@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..windowless.decoding import memberships
 from .model import TerrainModel
 from .records import Strides
 
@@ -25,19 +24,24 @@ def pick_examples(strides: Strides, terrains: np.ndarray) -> Strides:
 
 
 def inherit_ids(
-    previous: TerrainModel, strides: Strides, belief: np.ndarray
-) -> tuple[list[int], list[int]]:
-    """The IDs for the clusters in `belief`, and the previous terrains that were not crossed."""
-    members = memberships(belief).astype(float)
-    counts = members @ (previous.label(strides).terrain[:, None] == previous.ids)
+    previous: TerrainModel, strides: Strides, clusters: np.ndarray, may_merge: bool
+) -> tuple[np.ndarray, list[int]]:
+    """The ID for each stride in `clusters`, or -1 to leave it out; and the old IDs that remain.
+
+    Unless it `may_merge` them, a cluster of several known grounds is parted as before.
+    """
+    known, old = previous.label(strides).terrain, np.array(previous.ids)
+    members = (clusters == np.arange(clusters.max() + 1)[:, None]).astype(float)
+    counts = members @ (known[:, None] == old)
     shares = counts / members.sum(axis=1, keepdims=True)
     # Where one ground became several clusters, the largest keeps its ID.
-    heirs = np.where(shares >= _SAME_GROUND, counts, 0)
-    ids = {
-        int(column.argmax()): old
-        for old, column in zip(previous.ids, heirs.T, strict=True)
-        if column.any()
-    }
-    fresh = iter(range(previous.next_id, previous.next_id + len(belief)))
-    uncrossed = np.array(previous.ids)[shares.max(axis=0) < _CROSSED].tolist()
-    return [ids[new] if new in ids else next(fresh) for new in range(len(belief))], uncrossed
+    claims = np.where(shares >= _SAME_GROUND, counts, 0)
+    has_heir = claims.any(axis=0)
+    ids = np.full(len(members), -1)
+    ids[claims.argmax(axis=0)[has_heir]] = old[has_heir]
+    swallowed = (shares >= _CROSSED) & ~has_heir
+    mixed = swallowed.any(axis=1) & (shares.sum(axis=1) >= _SAME_GROUND) & (not may_merge)
+    is_new = (ids < 0) & ~mixed
+    ids[is_new] = previous.next_id + np.arange(is_new.sum())
+    remaining = old[~swallowed.any(axis=0)] if may_merge else old
+    return np.where(mixed[clusters], known, ids[clusters]), remaining.tolist()

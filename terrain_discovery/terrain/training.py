@@ -106,7 +106,9 @@ def _train(
         scaling = replace(scaling, slopes=found.slopes)
         model = _model(scaling, usable, linked, belief)
     if previous is not None:
-        model = _continuing(model, previous, usable, linked, belief, recipe)
+        clusters = belief.argmax(axis=0)
+        model, crossed = _continuing(model, previous, usable, linked, clusters, settings, recipe)
+        count = max(count, crossed)
     return Training(model, partial(summarise, scaling, usable, linked, cost, count, candidates))
 
 
@@ -167,17 +169,28 @@ def _continuing(
     previous: TerrainModel,
     strides: Strides,
     linked: np.ndarray,
-    belief: np.ndarray,
+    clusters: np.ndarray,
+    settings: TerrainSettings,
     recipe: Recipe,
-) -> TerrainModel:
-    """The model under the previous one's IDs, also taught by the examples of its terrains."""
-    ids, uncrossed = inherit_ids(previous, strides, belief)
-    if isinstance(model.recogniser, Recogniser):
-        ids += uncrossed
-        old = previous.examples[np.isin(previous.examples.recording, ids)]
-        belief = np.pad(belief, ((0, len(uncrossed)), (0, 0)))
-        belief = np.hstack([belief, old.recording == np.array(ids)[:, None]])
-        strides, linked = Strides.concatenate([strides, old]), np.append(linked, old.usable)
+) -> tuple[TerrainModel, int]:
+    """The model under the previous one's IDs, and the number of its terrains that were crossed.
+
+    It also learns from the previous one's examples.
+    """
+    is_paper = settings.terrain_recipe == "paper"
+    may_merge = is_paper or 0 < settings.terrains < len(previous.ids)
+    terrains, remaining = inherit_ids(previous, strides, clusters, may_merge)
+    crossed = int(np.sum(np.bincount(terrains[terrains >= 0]) >= LEAST_STRIDES))
+    if is_paper:
+        ids = terrains[np.unique(clusters, return_index=True)[1]].tolist()
+    else:
+        kept, old = terrains >= 0, previous.examples
+        old = old[np.isin(old.recording, remaining)]
+        strides = Strides.concatenate([strides[kept], old])
+        linked = np.append((linked & np.roll(kept, 1))[kept], old.usable)
+        terrains = np.append(terrains[kept], old.recording)
+        ids = np.unique(terrains).tolist()
+        belief = (terrains == np.array(ids)[:, None]).astype(float)
         scaling = Scaling.fit(strides, recipe.statistics)
         slopes = slopes_within_terrains(scaling.features(strides), scaling.motion(strides), belief)
         model = _model(replace(scaling, slopes=slopes), strides, linked, belief)
@@ -190,4 +203,4 @@ def _continuing(
     examples = replace(model.examples, recording=np.array(ids)[model.examples.recording])
     names = {terrain: name for terrain, name in previous.names.items() if terrain in ids}
     next_id = max(previous.next_id, max(ids) + 1)
-    return replace(model, ids=tuple(ids), names=names, next_id=next_id, examples=examples)
+    return replace(model, ids=tuple(ids), names=names, next_id=next_id, examples=examples), crossed

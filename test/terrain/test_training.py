@@ -118,6 +118,24 @@ def test_a_short_walk_on_one_ground_forgets_no_other():
     assert second.names == names == majority_names(truth, second.label(strides).terrain)
 
 
+@pytest.mark.parametrize("first_stride", [0, 200, 600, 900])
+def test_a_walk_too_short_to_count_keeps_every_known_terrain(data, first_stride):
+    known = read_strides([data / "hexapod_five"], Config())
+    first = train(known, TerrainSettings(terrains=5)).model.renamed(dict(enumerate("abcde")))
+    short = read_strides([data / "hexapod_varied"], Config())[first_stride : first_stride + 60]
+    second = train(short, TerrainSettings(), first).model
+    assert (second.ids, second.names) == (first.ids, first.names)
+    assert np.mean(second.label(known).terrain == first.label(known).terrain) > 0.9
+
+
+def test_overlapping_grounds_that_were_once_counted_stay_apart(data):
+    strides = read_strides([data / "go1_dogsurf"], Config())
+    first = train(strides, TerrainSettings(terrains=4)).model
+    again = train(strides, TerrainSettings(), first)
+    assert again.summary["terrains"] == 4
+    assert np.mean(again.model.label(strides).terrain == first.label(strides).terrain) > 0.9
+
+
 def test_a_terrain_of_several_old_ones_takes_no_old_name_and_says_so(caplog):
     first, names = named_model(seed=71)
     strides, _ = strides_and_truth(seed=71)
