@@ -32,7 +32,7 @@ ABLATIONS = {
     "correlations": {"statistics": (*BANDS, "mean", "kurtosis")},
     "mean currents": {"statistics": (*BANDS, "kurtosis", *CORRELATIONS)},
     "motion correction": {"corrects_motion": False},
-    "plain regression": {"regresses_free_speed": False},
+    "plain regression": {"regresses_free_motion": False},
     "second pass": {"clusters_twice": False},
     "ridge": {"ridge": 1e-3},
     "spare directions": {"spare_directions": 0},

@@ -12,12 +12,13 @@ from ..windowless.starts import spectral_starts
 from .counting import LEAST_STRIDES, least_separation, separations
 from .discriminant import sharpen
 from .features import BANDS, CORRELATIONS
-from .scaling import STEADY, slopes_between_strides, slopes_within_terrains, speed_ignores_ground
+from .scaling import MOTIONS, STEADY, slopes_between_strides, slopes_within_terrains, free_of_ground
 
 RESTARTS = 10
 # If correcting for speed widens the squared gap by this factor, the faster cluster feels like the
 # slower one would: it is other ground.
 _AGAINST_SPEED = 1.5
+_DRIVING = np.isin(MOTIONS, ("speed", "turning"))[:, None]
 _BEYOND_DOUBT = 4.5  # a separation
 _NEARLY_AS_CLEAR = 0.7
 _LEAST_SHARE = 0.25  # a cut that only peels off a few odd strides is no better
@@ -29,7 +30,7 @@ class Recipe:
 
     statistics: tuple[str, ...] = (*BANDS, "mean", "kurtosis", *CORRELATIONS)
     corrects_motion: bool = True
-    regresses_free_speed: bool = True
+    regresses_free_motion: bool = True
     clusters_twice: bool = True
     # Counted as noise in every feature. Without it, a faint but slow drift outranks the terrain.
     ridge: float = 1.5
@@ -58,9 +59,9 @@ def discover(
     motion = motion * recipe.corrects_motion
     slopes = slopes_between_strides(features, motion, linked)
     fit = _cluster(features - slopes @ motion, linked, count, [], rng, recipe)
-    if recipe.regresses_free_speed and speed_ignores_ground(motion, linked, fit.belief):
-        # Neighbours show nothing of a speed that changes only at stops.
-        rest = _without(features - slopes @ motion, motion[:1])
+    if recipe.regresses_free_motion and (free := free_of_ground(motion, linked, fit.belief)).any():
+        # Neighbours show next to nothing of a long hill, or of a speed that changes only at stops.
+        rest = _without(features - slopes @ motion, motion * free[:, None])
         fit = _cluster(rest, linked, count, [], rng, recipe)
     slopes = slopes_within_terrains(features, motion, fit.belief)
     if recipe.clusters_twice:
@@ -123,7 +124,7 @@ def _recut(
             continue
         if (before := least_separation(corrected[:, rows], halves)) > _BEYOND_DOUBT:
             continue
-        own, follows = _without(own, moved[:2]), (linked & np.roll(rows, 1))[rows]
+        own, follows = _without(own, moved * _DRIVING), (linked & np.roll(rows, 1))[rows]
         again = sharpen(own, follows, _cluster(own, follows, 2, [], rng, recipe).belief)
         is_clear = least_separation(own, memberships(again)) > _NEARLY_AS_CLEAR * before
         if is_clear and again.mean(axis=1).min() > _LEAST_SHARE:

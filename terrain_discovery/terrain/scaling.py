@@ -17,7 +17,7 @@ STEADY = 0.02  # in motion units, a change that means nothing
 # Changes too small to learn a correction from. Rough ground itself jolts the heading to and fro.
 _WOBBLE = np.array([STEADY, STEADY, 0.3, STEADY])
 _LEAST_CROSSINGS = 8  # steps of two strides, so each border counts twice
-_KEPT_SPEED = 0.3  # of the mean squared change between two strides picked at random
+_CARRIED_ON = 0.3  # of the mean squared change between two strides picked at random
 
 
 @dataclass(frozen=True)
@@ -117,17 +117,17 @@ def slopes_within_terrains(
 ) -> np.ndarray:
     """How features follow motion among the strides of each terrain."""
     within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
-    spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE[: len(motion)] ** 2)
+    spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE**2)
     return np.linalg.solve(spread, within @ features.T).T
 
 
-def speed_ignores_ground(motion: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> bool:
-    """Whether the speed varies, but the robot is seen to keep it from one terrain to the next."""
+def free_of_ground(motion: np.ndarray, linked: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """Which of the MOTIONS vary, but are seen to carry on from one terrain to the next."""
     crosses = steps(belief.argmax(axis=0)[None], linked, lag=2)[0] != 0
-    if crosses.sum() < _LEAST_CROSSINGS or motion[0].std() < STEADY:
-        return False
-    changes = steps(motion[:1], linked, lag=2)[0, crosses]
-    return bool(np.mean(changes**2) < _KEPT_SPEED * 2 * motion[0].var())
+    if crosses.sum() < _LEAST_CROSSINGS:
+        return np.zeros(len(motion), bool)
+    changes, variances = steps(motion, linked, lag=2)[:, crosses], motion.var(axis=1)
+    return (variances > STEADY**2) & (np.mean(changes**2, axis=1) < _CARRIED_ON * 2 * variances)
 
 
 def _sampling_phase(strides: Strides) -> np.ndarray:
