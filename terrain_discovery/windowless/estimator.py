@@ -1,7 +1,7 @@
 """The scikit-learn face of windowless clustering."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,6 +23,7 @@ _CLASSIFIERS = ("linear", "gaussians", "neighbors")
 _SAMPLES_A_CLUSTER = 2
 _MOST_DIRECTIONS = 16
 _MOST_COUNTED = 20_000
+_FEWEST_FENCED, _MARGIN = 200, 1.0
 
 
 class WindowlessClustering(ClusterMixin, BaseEstimator):
@@ -87,8 +88,9 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
             raise ValueError("Every column of X is constant, so there is nothing to cluster.")
 
         self.n_features_in_ = samples.shape[1]
+        self._fences = _fences(samples)
         with one_blas_thread():
-            fit = self._best_fit(samples, linked, most)
+            fit = self._best_fit(np.clip(samples, *self._fences), linked, most)
         self.n_clusters_ = len(fit.belief)
         require_every_cluster(fit.belief)
         self._classifier, self._evidence = fit.classifier, fit.evidence
@@ -184,7 +186,7 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
                 f"X has {samples.shape[1]} features, but WindowlessClustering is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return self._project(samples)
+        return self._project(np.clip(samples, *self._fences))
 
     def _check_parameters(self) -> None:
         if self.classifier not in _CLASSIFIERS:
@@ -197,6 +199,16 @@ class WindowlessClustering(ClusterMixin, BaseEstimator):
         width = self.kernel_width
         if width is not None and not (isinstance(width, Real) and float(width) > 0):
             raise ValueError(f"kernel_width must be positive or None, not {width!r}.")
+
+
+def _fences(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Limits for each column that only spikes pass: well beyond all that lasts three samples."""
+    if len(samples) < _FEWEST_FENCED:
+        return np.array(-np.inf), np.array(np.inf)
+    trios = samples[:-2], samples[1:-1], samples[2:]
+    low, high = reduce(np.maximum, trios).min(axis=0), reduce(np.minimum, trios).max(axis=0)
+    margin = np.where(high > low, _MARGIN * (high - low), np.inf)
+    return low - margin, high + margin
 
 
 def _looks_like_lengths(y: Any, samples: int) -> bool:

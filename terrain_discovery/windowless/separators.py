@@ -14,6 +14,8 @@ from .gaussians import Gaussians
 # Equation 1 always gains from sharper borders, and a hard border has no gradient. This penalty on
 # the weights of standardised terms plays the part of the paper's fixed sharpness k.
 _SOFTNESS = 0.02
+# Or one cluster that stands far apart would take all the sharpness that a start is allowed.
+_MOST_PRECISION = 10.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def fit_separator(
 
     features, blobs = len(points), Gaussians.fit(terms[: len(points)], start, shared=True)
     weights = np.zeros((len(start), len(terms)))
-    weights[:, :features] = blobs.means @ blobs.whiteners[0].T @ blobs.whiteners[0]
+    precisions, axes = np.linalg.eigh(blobs.whiteners[0].T @ blobs.whiteners[0])
+    weights[:, :features] = (blobs.means @ axes * np.minimum(precisions, _MOST_PRECISION)) @ axes.T
     weights[:, -1] = -0.5 * np.sum(weights[:, :features] * blobs.means, axis=1)
     weights *= np.sqrt(0.25 / _SOFTNESS * len(start) / (np.sum(weights[:, :-1] ** 2) + 1e-12))
 

@@ -19,6 +19,18 @@ def model(classifier="gaussians", n_clusters=3):
     return WindowlessClustering(n_clusters, classifier=classifier, random_state=0)
 
 
+@pytest.mark.parametrize("classifier", ["linear", "gaussians"])
+@pytest.mark.parametrize("seed", range(3))
+def test_spikes_a_flag_or_one_far_cluster_hide_no_other(classifier, seed):
+    rng = np.random.default_rng(seed)
+    classes = np.repeat(rng.integers(0, 3, 150), 10)
+    plain = 5 * np.eye(3)[classes] + rng.normal(size=(1500, 3))
+    spiked = plain * np.where(rng.random((1500, 1)) < 0.01, 30, 1)
+    is_one = (classes == 1)[:, None]
+    for samples in (spiked, np.hstack([plain, is_one]), plain + 200 * is_one):
+        assert accuracy(classes, model(classifier).fit(samples).labels_) > 0.98
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_papers_cases_at_its_trial_counts(name):
     case, scores = CASES[name], []
