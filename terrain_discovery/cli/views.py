@@ -12,7 +12,7 @@ from ..report import reporting, set_aside_results
 from ..sensors.bag import recording_names
 from ..storage import write_json
 from ..tables import write_csv
-from ..views.doubts import result_doubts
+from ..views.doubts import result_doubts, unusable_doubts
 from ..views.model import ViewModel
 from ..views.recordings import Findings, learn_views, match_views
 from ..views.truth import read_truth
@@ -60,7 +60,10 @@ def learn(arguments: Namespace, config: Config) -> None:
 
 def match(arguments: Namespace, config: Config) -> None:
     scans = match_views(ViewModel.load(arguments.model), arguments.bags, config)
-    _write_views(arguments.out, scans, recording_names(arguments.bags))
+    names = recording_names(arguments.bags)
+    _write_views(arguments.out, scans, names)
+    for doubt in unusable_doubts(scans, names):
+        print(f"Doubt: {doubt}")
     print(f"Recognised {(scans['view'] >= 0).sum()} of {len(scans)} scans. Wrote {arguments.out}.")
 
 

@@ -120,6 +120,7 @@ class Summary(NamedTuple):
     """A series in each of several spans. NaN where there are too few samples."""
 
     whole: np.ndarray  # (spans,): whether the samples leave no hole
+    samples: np.ndarray  # (spans,)
     mean: np.ndarray  # (spans, columns)
     spread: np.ndarray
     rate: np.ndarray  # of change, taking the values as angles that may wrap
@@ -128,8 +129,9 @@ class Summary(NamedTuple):
 def summarize(stamps: np.ndarray, values: np.ndarray, bounds: np.ndarray) -> Summary:
     whole = np.zeros(len(bounds) - 1, bool)
     moments = np.full((3, len(whole), values.shape[1]), np.nan)
-    _summarize(stamps, values, bounds, stamps.searchsorted(bounds), whole, moments)
-    return Summary(whole, *moments)
+    firsts = stamps.searchsorted(bounds)
+    _summarize(stamps, values, bounds, firsts, whole, moments)
+    return Summary(whole, firsts[1:] - firsts[:-1], *moments)
 
 
 @kernel

@@ -12,7 +12,7 @@ from ..windowless.starts import spectral_starts
 from .counting import LEAST_STRIDES, least_separation, separations
 from .discriminant import sharpen
 from .features import BANDS, CORRELATIONS
-from .scaling import MOTIONS, STEADY, slopes_between_strides, slopes_within_terrains, free_of_ground
+from .scaling import MOTIONS, STEADY, free_of_ground, slopes_between_strides, slopes_within_terrains
 
 RESTARTS = 10
 # If correcting for speed widens the squared gap by this factor, the faster cluster feels like the

@@ -11,6 +11,7 @@ ROTATING, SWINGING, WINDOWS = "rotating", "swinging", "windows"
 IMU_CHANNELS = ("gyro_x", "gyro_y", "gyro_z", "accel_x", "accel_y", "accel_z")
 CURRENT = "current_"
 POSITION, VELOCITY, EFFORT = range(3)
+PERIODS = 0.05, 60.0  # s: the shortest and longest
 
 # Each sensor's usual unit, its other one, and the magnitude above which the second is suspected.
 _UNITS = {
@@ -18,6 +19,8 @@ _UNITS = {
     "accel": ("g", "m/s^2", 3.1),
     "current": ("A", "mA", 150.0),
 }
+_AMPLE_RATE, _SLOWER = 200.0, 1.7  # Hz, and a ratio: a slower IMU misses bands that a model needs
+_QUICKER = 8.0  # times a model's cadence, which no gait reaches
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,13 @@ class Layout:
     current_role: str = "joints"  # "joints" for their efforts, "currents" for a topic of their own
     gravity: tuple[float, ...] = (0.0, 0.0, 9.81)  # the acceleration at rest, as sent
     magnitudes: tuple[float, ...] = (0.5, 9.81, 1.0)  # of gyro, accel and current, on the move
+    imu_rate: float = 0.0  # Hz; 0 if unknown
 
     def __post_init__(self) -> None:
         if (
             self.gait not in (ROTATING, SWINGING, WINDOWS)
             or not all(name in IMU_CHANNELS or name.startswith(CURRENT) for name in self.channels)
-            or not 0.05 <= self.period <= 60
+            or not PERIODS[0] <= self.period <= PERIODS[1]
             or (self.gait != WINDOWS and not self.joints)
             or (len(self.signs), len(self.gravity), len(self.magnitudes))
             != (len(self.joints), 3, 3)
@@ -117,6 +121,12 @@ class Layout:
             if names and unit != found and max(ours, theirs) > 5 * min(ours, theirs):
                 faults.append(f"{', '.join(names)} seem to be in {found}, not {unit}")
         ours, theirs = np.linalg.norm([self.gravity, other.gravity], axis=1)
+        if max(ours, theirs) > 5 * min(ours, theirs) and not any("accel" in f for f in faults):
+            faults.append(f"gravity on the accel channels is {theirs:.3g}, not {ours:.3g}")
+        if 0 < other.imu_rate < min(self.imu_rate, _AMPLE_RATE) / _SLOWER:
+            faults.append(f"its IMU runs at {other.imu_rate:.0f} Hz, not {self.imu_rate:.0f} Hz")
+        if self._cut == other._cut and other.period < self.period / _QUICKER:
+            faults.append(f"{self.joints[0]} turns so fast that its angle cannot be in radians")
         if np.dot(self.gravity, other.gravity) < 0.5 * ours * theirs:
             faults.append("gravity points another way, so its IMU is mounted differently")
         if faults:

@@ -13,6 +13,7 @@ from .records import Strides
 
 MOTIONS = ("speed", "turning", "turn direction", "slope")
 _CLIP = 4.0  # standard deviations: one knock must not outweigh a terrain
+_FENCE = 2.0
 STEADY = 0.02  # in motion units, a change that means nothing
 # Changes too small to learn a correction from. Rough ground itself jolts the heading to and fro.
 _WOBBLE = np.array([STEADY, STEADY, 0.3, STEADY])
@@ -41,6 +42,9 @@ class Scaling:
         table = strides.statistics.reshape(len(strides), -1)
         columns = np.flatnonzero(wanted.ravel() & (np.isfinite(table).mean(axis=0) > 0.98))
         table = table[:, columns].astype(float)
+        # A few wild strides, as with the legs in the air, must not shrink all other differences.
+        low, high = np.nanquantile(table[:: len(table) // 5000 + 1], [0.1, 0.9], axis=0)
+        table = np.clip(table, low - _FENCE * (high - low), high + _FENCE * (high - low))
         centre, scale = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
         varies = scale > 1e-6 * (np.abs(centre) + 1e-6)
         if not varies.any():

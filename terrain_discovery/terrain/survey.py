@@ -20,11 +20,12 @@ from .motion import Body, magnitudes
 _BLOCK = 2.0  # s: motion is judged in blocks of this length
 _ENOUGH, _MOST, _REMEMBERED = 6, 30, 60  # blocks: of clear motion, of any motion, in all
 _FEWEST_LEGS = 4  # joints: fewer at rest may be no more than a camera mount
-_MIN_CURRENTS = 3  # samples a stride
+_MIN_CURRENTS, _FINE_CURRENTS = 3, 18  # samples a row
 
 
 class _Block(NamedTuple):
     number: int
+    samples: int
     mean: np.ndarray  # of the IMU's six channels
     spread: np.ndarray
     shakes: bool
@@ -95,8 +96,9 @@ class Survey:
         return timed[(stamps >= first * _BLOCK) & (stamps < (last + 1) * _BLOCK)]
 
     def _judge_block(self) -> bool:
-        imu = self._messages("imu", self._next, self._next).values
-        imu = imu[(np.abs(imu) < 1e15).all(axis=1)]
+        messages = self._messages("imu", self._next, self._next)
+        messages = messages[(np.abs(messages.values) < 1e15).all(axis=1)]
+        imu, samples = messages.values, len(np.unique(messages.times[:, 0]))
         while self._blocks and self._blocks[0].number <= self._next - _REMEMBERED:
             self._blocks.popleft()
         if len(imu) < 10:
@@ -112,7 +114,9 @@ class Survey:
         self.was_carried |= bool(carried)
         moves = (shakes and not carried) or active > 1
         walks = shakes and (active or not idle)
-        self._blocks.append(_Block(int(self._next), mean, spread, shakes, bool(moves), bool(walks)))
+        self._blocks.append(
+            _Block(int(self._next), samples, mean, spread, shakes, bool(moves), bool(walks))
+        )
         return bool(moves)
 
     def _moving(self) -> list[_Block]:
@@ -176,22 +180,32 @@ class Survey:
         ]
         gravity = np.median(resting, axis=0) if resting else walking
         sizes = magnitudes(moving.mean, moving.spread, currents)
-        return replace(layout, gravity=tuple(gravity.round(4).tolist()), magnitudes=sizes)
+        rate = float(np.median(moving.samples) / _BLOCK)
+        return replace(
+            layout, gravity=tuple(gravity.round(4).tolist()), magnitudes=sizes, imu_rate=rate
+        )
 
     def _with_channels(self, layout: Layout, blocks: list[_Block]) -> tuple[Layout, np.ndarray]:
         """Also gives the root mean square of each current."""
         least = _MIN_CURRENTS * _BLOCK * len(blocks) / layout.period
-        offers = {}
+        patterns, offers = self._settings.channels or ("*",), {}
+        # Sampled coarsely, a stride's currents beat against the gait, and that looks like terrain.
+        # Only a beat that the IMU shares is corrected.
+        enough = min(least * _FINE_CURRENTS / _MIN_CURRENTS, 0.75 * sum(b.samples for b in blocks))
+        enough *= layout.gait != WINDOWS and not self._settings.channels
         for role, field in (("currents", ()), ("joints", (EFFORT,))):
             timed = self._during(role, blocks)
             names = layout.joints if field else sorted(timed.names, key=lambda n: (len(n), n))
             series = {CURRENT + name: _series(timed, name, *field)[1] for name in names}
+            series = {c: v for c, v in series.items() if len(v) >= least and np.ptp(v) > 0}
             offers[role] = {
-                channel: math.sqrt(np.mean(values**2))
-                for channel, values in series.items()
-                if len(values) >= least and np.ptp(values) > 0
+                c: math.sqrt(np.mean(v**2)) for c, v in series.items() if len(v) >= enough
             }
-        patterns = self._settings.channels or ("*",)
+            if series and not offers[role]:
+                self.warnings.append(
+                    f"The currents in the {role} come too slowly to follow a stride, and are not "
+                    f"used. Publish them at {_FINE_CURRENTS / layout.period:.0f} Hz or more."
+                )
         role = next((role for role in offers if _matching(offers[role], patterns)), "joints")
         available = [*IMU_CHANNELS, *offers[role]]
         for pattern in patterns:
@@ -212,7 +226,8 @@ def _largest(values: np.ndarray) -> np.ndarray:
 
 def _imu(blocks: list[_Block]) -> Summary:
     means, spreads = np.array([(block.mean, block.spread) for block in blocks]).swapaxes(0, 1)
-    return Summary(np.ones(len(blocks), bool), means, spreads, np.full_like(means, np.nan))
+    samples = np.array([block.samples for block in blocks])
+    return Summary(samples > 0, samples, means, spreads, np.full_like(means, np.nan))
 
 
 def _matching(names: Iterable[str], patterns: Sequence[str]) -> tuple[str, ...]:

@@ -120,8 +120,10 @@ class Track:
                 manoeuvre |= backwards.any(axis=1)
                 self._watch.count_reversing(backwards)
         reasons[manoeuvre & (reasons == Reason.NONE)] = Reason.MANOEUVRE
+        if self._imu_columns:  # a frozen driver repeats its last reading
+            gap |= (imu.spread == 0).all(axis=1) & (reasons != Reason.STOPPED)
         reasons[gap] = Reason.GAP
-        self._watch.see(reasons, imu, summaries.get("currents"))
+        self._watch.see(reasons, bounds, imu, summaries.get("currents"))
 
         stamps, values = series["imu"]
         channels = [(stamps, values.take(self._imu_columns, axis=1))] if self._imu_columns else []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..sensors.cleaning import Summary
-from .layout import Layout
+from .layout import PERIODS, Layout
 from .motion import magnitudes
 from .records import Reason
 
@@ -17,7 +17,7 @@ _CURES = {
     "min_vibration",
     Reason.MANOEUVRE: "they are manoeuvres. If this is ordinary walking, raise max_turn_rate or "
     "max_slope",
-    Reason.GAP: "their data has gaps. Check the topics' rates and losses",
+    Reason.GAP: "their data has gaps, or the IMU's is frozen. Check the topics' rates and losses",
 }
 
 
@@ -33,13 +33,15 @@ class Watch:
     def count_reversing(self, backwards: np.ndarray) -> None:
         self._reversing.extend(backwards[-_RECENT:].tolist())
 
-    def see(self, reasons: np.ndarray, imu: Summary, currents: Summary | None) -> None:
+    def see(
+        self, reasons: np.ndarray, bounds: np.ndarray, imu: Summary, currents: Summary | None
+    ) -> None:
         self._reasons.extend(reasons.tolist())
         self._counts.update(reasons.tolist())
         if self._checking:
             sizes = [np.hypot(currents.mean, currents.spread)] if currents else []
             moving = (reasons == Reason.NONE) | (reasons == Reason.MANOEUVRE)
-            rows = np.hstack([imu.mean, imu.spread, *sizes])
+            rows = np.column_stack([np.diff(bounds), imu.samples, imu.mean, imu.spread, *sizes])
             rows = rows[moving & np.isfinite(rows).all(axis=1)]
             self._moving.extend(rows[: _ROWS_TO_CHECK - len(self._moving)])
             if len(self._moving) == _ROWS_TO_CHECK:
@@ -49,7 +51,9 @@ class Watch:
         """Refuse the data if its first moving rows do not suit a layout that was given."""
         if self._checking and self._moving:
             layout = self._layout
-            means, spreads, currents = np.split(np.array(self._moving), (6, 12), axis=1)
+            periods, counts, means, spreads, currents = np.split(
+                np.array(self._moving), (1, 2, 8, 14), axis=1
+            )
             alive = [True] * (len(layout.channels) - len(layout.motors)) + list(
                 currents.max(axis=0) > 0
             )
@@ -59,6 +63,9 @@ class Watch:
                 gravity=tuple(np.median(means[:, 3:], axis=0).tolist()),
                 magnitudes=magnitudes(means, spreads, currents),
             )
+            if len(periods) == _ROWS_TO_CHECK:  # a row or two may be only parts of strides
+                period = float(np.clip(np.median(periods), *PERIODS))
+                found = replace(found, period=period, imu_rate=counts.sum() / periods.sum())
             layout.require_match(found)
             self._checking = False
 

@@ -9,15 +9,20 @@ _MUCH_UNKNOWN, _MANY_ALIASED, _LOW_PREDICTION = 0.05, 0.2, 0.5
 _MANY_UNUSABLE = 0.05
 
 
+def unusable_doubts(scans: np.ndarray, names: list[str]) -> Iterator[str]:
+    for index, name in enumerate(names):
+        unusable = np.isnan(scans["distance"][scans["recording"] == index]).mean()
+        if unusable > _MANY_UNUSABLE:
+            yield (
+                f"{unusable:.0%} of the scans in {name} got -1, because they have next to no "
+                "returns or lack part of the field of view. Scanners need a topic each."
+            )
+
+
 def recording_doubts(scans: np.ndarray, names: list[str]) -> list[str]:
-    doubts = []
+    doubts = list(unusable_doubts(scans, names))
     for index, name in enumerate(names):
         own = scans[scans["recording"] == index]
-        if (unusable := np.isnan(own["distance"]).mean()) > _MANY_UNUSABLE:
-            doubts.append(
-                f"{unusable:.0%} of the scans in {name} got -1, because they have next to no "
-                "returns or lack part of the field of view."
-            )
         if np.isnan(own["pose"]).all() and (own["action"] == b"").all():
             doubts.append(
                 f"{name} adds nothing to the causal graph: it has no view/action, and no odometry "

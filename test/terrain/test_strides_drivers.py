@@ -205,6 +205,9 @@ def changed(role, factor):
     [
         (changed("imu", [57.3] * 3 + [1] * 3), "gyro_x, gyro_y, gyro_z seem to be in deg/s"),
         (changed("imu", [1] * 3 + [0.102] * 3), "accel_z seem to be in g, not m/s"),
+        (changed("imu", [1] * 3 + [102] * 3), "gravity on the accel channels is"),
+        (changed("joints", [57.3, 57.3, 1]), "left_front turns so fast.*radians"),
+        (robot(rate=50), "IMU runs at 50 Hz, not 100 Hz"),
         (changed("imu", [1, -1, -1] * 2), "mounted differently"),
         (changed("joints", [1, 1, 1000]), "current_right_mid seem to be in mA, not A"),
         (changed("joints", [1, 1, 0]), "lacks the channels current_left_front"),
@@ -220,6 +223,29 @@ def test_a_saved_layout_refuses_other_data_by_name(tidy, topics, message):
 def test_a_saved_layout_ignores_what_it_does_not_use():
     layout = cut(changed("joints", [1, 1, 0])).layout
     assert cut(robot(), layout).waveforms.shape[1] == 6
+
+
+def test_messages_sent_twice_are_no_faster_imu():
+    topics = robot()
+    twice = topics | {"imu": topics["imu"].joined(topics["imu"])}
+    assert cut(topics, cut(twice).layout).usable.any()
+
+
+def test_a_frozen_imu_is_a_gap():
+    topics = robot()
+    topics["imu"].values[2000:3000] = topics["imu"].values[2000]
+    strides = cut(topics)
+    assert set(within(strides, 20, 30).reason) == {Reason.GAP}
+    assert within(strides, 31, 39).usable.all()
+
+
+def test_currents_too_slow_to_follow_a_stride_are_used_only_if_asked_for():
+    topics = changed("joints", [1, 1, np.nan])
+    joints = robot()["joints"]
+    topics["currents"] = Topic(joints.arrival, joints.stamps, joints.values[..., 2])[::10]
+    assert cut(topics).layout.channels == IMU_CHANNELS
+    assert "too slowly to follow a stride" in problems(topics)
+    assert len(cut(topics, channels=("*",)).layout.motors) == 6
 
 
 def test_problems_name_the_cause(tidy):

@@ -117,7 +117,7 @@ def test_memory_is_bounded(state, known):
     elif state != "standing" and state != "walking":
         loop = 4 if state == "looping" else 1e-9
         topics = {r: replace(t, stamps=EPOCH + t.arrival % loop) for r, t in topics.items()}
-    cutter = StrideCutter(StrideSettings(), cut(robot()).layout if known else None)
+    cutter = StrideCutter(StrideSettings(), cut(robot(rate=25)).layout if known else None)
     sizes = []
     for batch in batches(topics, np.arange(10, 600, 10)):
         cutter.push(batch)

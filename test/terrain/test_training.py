@@ -7,6 +7,7 @@ from support.walks import THREE, strides_and_truth
 
 from terrain_discovery.config import Config, TerrainSettings
 from terrain_discovery.errors import InputError
+from terrain_discovery.terrain.features import BANDS
 from terrain_discovery.terrain.recordings import read_strides
 from terrain_discovery.terrain.records import Reason, Strides
 from terrain_discovery.terrain.scaling import slopes_between_strides
@@ -43,6 +44,25 @@ def test_only_terrain_becomes_a_terrain(nuisance):
     assert len(model.ids) == 3
     assert accuracy(truth, labels.terrain) > 0.95
     assert np.mean(labels.terrain[truth != ""] >= 0) > 0.9
+
+
+@pytest.mark.parametrize("degrees", [-8, 8])
+def test_a_long_hill_is_no_terrain(monkeypatch, degrees):
+    from terrain_discovery.sim import scenario
+
+    # Every quantity that wanders takes one step instead, halfway through.
+    monkeypatch.setattr(scenario, "_wander", lambda _, times, __: np.clip(times / 10 - 12, 0, 1))
+    strides, truth = strides_and_truth(seed=79, duration=240, slope=np.radians(degrees), bends=0)
+    model = train(strides, TerrainSettings()).model
+    assert len(model.ids) == 3 and accuracy(truth, model.label(strides).terrain) > 0.95
+
+
+def test_legs_in_the_air_take_no_grounds_place():
+    strides, truth = strides_and_truth(seed=71)
+    strides.statistics[100:115, :, : len(BANDS)] -= 8
+    truth[100:115] = "air"
+    model = train(strides, TerrainSettings()).model
+    assert len(model.ids) == 4 and accuracy(truth, model.label(strides).terrain) > 0.95
 
 
 def test_one_ground_is_one_terrain_and_asking_for_more_raises_a_doubt():
