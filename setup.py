@@ -1,4 +1,5 @@
 from glob import glob
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
@@ -7,6 +8,8 @@ NODES = ("feature_node", "clustering_node", "view_node", "sim_node")
 
 setup(
     name=PACKAGE,
+    # Not `attr:` in setup.cfg, which makes setuptools print a line that colcon cannot parse.
+    version=run_path(f"{PACKAGE}/__init__.py")["__version__"],
     description="Learns, with no labels, which grounds a robot crossed and which views it saw.",
     license="Apache-2.0",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
