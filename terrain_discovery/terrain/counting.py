@@ -1,6 +1,6 @@
 """Whether a clustering's terrains are all real, which decides how many there are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -17,6 +17,7 @@ LEAST_SEPARATION = 3.6
 # New ground shows in many sensors. A change in one is a quirk of that sensor, or of the gait.
 LEAST_BREADTH = 0.72
 _HARMLESS = 1.6  # spreads by which the driving may differ between two terrains
+_DOUBT = 2.0  # standard errors of a trend that may be chance
 FEW_VISITS = 3
 _RECURRING_SPEED = 0.15  # not 0: soft ground answers to speed more than the correction takes out
 
@@ -43,34 +44,62 @@ def judge(
     features: np.ndarray,
     channels: np.ndarray,
     motion: np.ndarray,
+    age: np.ndarray,
     linked: np.ndarray,
     belief: np.ndarray,
     cost: float,
 ) -> Candidate:
-    """`channels` gives the channel of each feature."""
+    """`channels` gives the channel of each feature, and `age` each stride's place in its walk."""
     members = memberships(belief)
     fewest, stay = int(members.sum(axis=1).min()), least_stay(belief, linked)
-    discounts = [_discount(motion, linked, *pair) for pair in combinations(members, 2) if fewest]
-    separation = least_separation(features, members, discounts)
+    gaps = (
+        max(0.0, _gap(leaning, *pair) - _drift(age, leaning, *pair))
+        / _discount(motion, linked, *pair)
+        for leaning, *pair in _leanings(features, members)
+    )
+    separation = float(min(gaps, default=0.0))
     breadth = _least_breadth(features, channels, members) if separation else 0.0
     holds = stay > LEAST_STAY and separation > LEAST_SEPARATION and breadth > LEAST_BREADTH
     return Candidate(len(belief), cost / len(linked), fewest, stay, separation, breadth, holds)
 
 
-def least_separation(
-    features: np.ndarray, members: np.ndarray, discounts: Sequence[float] = (1.0,)
-) -> float:
+def least_separation(features: np.ndarray, members: np.ndarray) -> float:
     """The gap between the closest two terrains, in their own spreads, on held-out strides."""
+    return min((_gap(*pair) for pair in _leanings(features, members)), default=0.0)
+
+
+def _leanings(
+    features: np.ndarray, members: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """How far each stride, held out, leans to one of two terrains; and the members of those two.
+
+    Gives nothing if a terrain is too small to judge.
+    """
     if members.sum(axis=1).min() < LEAST_STRIDES:
-        return 0.0
+        return
     distances = np.empty(members.shape)
     for held, discriminant in held_out(features, members.astype(float)):
         distances[:, held] = discriminant.distances(features[:, held])
-    gaps = [
-        separations(distances[[other]] - distances[[one]], members[one], members[other], 1e-6)[0]
-        for one, other in combinations(range(len(members)), 2)
-    ]
-    return float(np.min(np.array(gaps) / discounts))
+    for one, other in combinations(range(len(members)), 2):
+        yield distances[other] - distances[one], members[one], members[other]
+
+
+def _gap(leaning: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    return float(separations(leaning[None], one, other, 1e-6)[0])
+
+
+def _drift(age: np.ndarray, leaning: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    """The part of the gap that a trend within both terrains accounts for, in spreads.
+
+    As a battery sags, one ground early and late can feel like two. Real ground changes in a step.
+    """
+    ages, leans = (
+        np.concatenate([row[own] - row[own].mean() for own in (one, other)])
+        for row in (age, leaning)
+    )
+    later = age[one].mean() - age[other].mean()
+    trend = later * (ages @ leans) / (ages @ ages) / (leans.std() + 1e-6)
+    return max(0.0, trend - _DOUBT * abs(later) / np.linalg.norm(ages))
 
 
 def _discount(motion: np.ndarray, linked: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:

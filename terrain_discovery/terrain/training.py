@@ -83,7 +83,7 @@ def _train(
 
     # Trying every number of terrains is the slow part, and a sample of a long walk shows enough.
     kept, follows = thinned(linked, len(linked) if settings.terrains else _MOST_COUNTED)
-    some, moved = features[:, kept], motion[:, kept]
+    some, moved, age = features[:, kept], motion[:, kept], _ages(usable)[kept]
 
     @cache
     def discovery(count: int) -> Discovery:
@@ -92,7 +92,7 @@ def _train(
     def candidate(count: int) -> Candidate:
         found = discovery(count)
         corrected = some - found.slopes @ moved
-        return judge(corrected, scaling.channels(), moved, follows, found.belief, found.cost)
+        return judge(corrected, scaling.channels(), moved, age, follows, found.belief, found.cost)
 
     count, candidates = _count(candidate, settings.terrains, len(usable))
     if settings.terrain_recipe == "paper":
@@ -110,6 +110,12 @@ def _train(
         model, crossed = _continuing(model, previous, usable, linked, clusters, settings, recipe)
         count = max(count, crossed)
     return Training(model, partial(summarise, scaling, usable, linked, cost, count, candidates))
+
+
+def _ages(strides: Strides) -> np.ndarray:
+    """How many strides of its recording came before each. A clock may jump, so it is no measure."""
+    _, firsts, recording = np.unique(strides.recording, return_index=True, return_inverse=True)
+    return np.arange(len(strides)) - firsts[recording]
 
 
 def _count(
