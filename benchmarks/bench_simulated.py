@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from terrain_discovery.config import StrideSettings, TerrainSettings
+from terrain_discovery.terrain.discovery import Recipe
 from terrain_discovery.terrain.records import Reason, Strides
 from terrain_discovery.terrain.strides import StrideCutter
 from terrain_discovery.terrain.training import train
@@ -80,11 +81,26 @@ def counting_row(seed):
     return seed, f"{right} of 30", *(100 * np.mean(share) for share in (sure, new, known))
 
 
+def sagging_row(removes_drift):
+    recipe, scores, right = Recipe(removes_drift=removes_drift), [], 0
+    for scenario in walks.sagging_walks():
+        (strides, truth), count = cut([scenario]), len(scenario.grounds)
+        model = train(strides, TerrainSettings(terrains=count), recipe=recipe).model
+        scores.append(accuracy(truth, model.label(strides).terrain))
+        right += len(train(strides, TerrainSettings(), recipe=recipe).model.ids) == count
+    return "yes" if removes_drift else "no", np.mean(scores), min(scores), f"{right} of 20"
+
+
 def run():
     table(
         "Five grounds: accuracy in % with the number given, and the number found unaided",
         ["Walk", *(f"Seed {seed}" for seed in SEEDS), "Found"],
         map(nuisance_row, walks.nuisance_walks()),
+    )
+    table(
+        "Twenty walks over 1 to 5 grounds as the battery loses a quarter of its voltage",
+        ["Drift correction", "Mean accuracy", "Worst", "Number right"],
+        map(sagging_row, (True, False)),
     )
     table(
         "Live labels of those walks, from a model of the three plain bags, in %",

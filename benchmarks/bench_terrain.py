@@ -34,6 +34,7 @@ ABLATIONS = {
     "motion correction": {"corrects_motion": False},
     "plain regression": {"regresses_free_motion": False},
     "second pass": {"clusters_twice": False},
+    "drift correction": {"removes_drift": False},
     "ridge": {"ridge": 1e-3},
     "spare directions": {"spare_directions": 0},
     "sharpening": {"sharpens": False},

@@ -50,6 +50,20 @@ def counting_walks(seed=0):
     return scenarios
 
 
+def sagging_walks():
+    """Twenty walks over 1 to 5 grounds, in which the battery loses a quarter of its voltage."""
+    random = np.random.default_rng(90)
+    return [
+        Scenario(
+            seed=90_000 + number,
+            grounds=_some_grounds(random, count),
+            duration=240 + 60 * count,
+            battery_sag=0.25,
+        )
+        for number, count in enumerate([1, 2, 3, 4, 5] * 4)
+    ]
+
+
 def nuisance_walks(seed=0):
     """For each name, the bags to discover together. All cross the same five grounds.
 

@@ -20,6 +20,7 @@ RESTARTS = 10
 _AGAINST_SPEED = 1.5
 _DRIVING = np.isin(MOTIONS, ("speed", "turning"))[:, None]
 _BEYOND_DOUBT = 4.5  # a separation
+_SURE_TREND = 3.0  # standard errors
 _NEARLY_AS_CLEAR = 0.7
 _LEAST_SHARE = 0.25  # a cut that only peels off a few odd strides is no better
 
@@ -32,6 +33,7 @@ class Recipe:
     corrects_motion: bool = True
     regresses_free_motion: bool = True
     clusters_twice: bool = True
+    removes_drift: bool = True
     # Counted as noise in every feature. Without it, a faint but slow drift outranks the terrain.
     ridge: float = 1.5
     spare_directions: int = 8
@@ -49,6 +51,7 @@ class Discovery:
 def discover(
     features: np.ndarray,
     motion: np.ndarray,
+    age: np.ndarray,
     linked: np.ndarray,
     count: int,
     seed: int,
@@ -65,7 +68,10 @@ def discover(
         fit = _cluster(rest, linked, count, [], rng, recipe)
     slopes = slopes_within_terrains(features, motion, fit.belief)
     if recipe.clusters_twice:
-        fit = _cluster(features - slopes @ motion, linked, count, [fit.belief], rng, recipe)
+        rest = features - slopes @ motion
+        if recipe.removes_drift:
+            rest = _without_drift(rest, age, fit.belief)
+        fit = _cluster(rest, linked, count, [fit.belief], rng, recipe)
         slopes = slopes_within_terrains(features, motion, fit.belief)
     belief = _sharpened(features - slopes @ motion, linked, fit.belief, recipe)
     recut = _recut(features, motion, linked, belief, rng, recipe) if recipe.recuts else None
@@ -94,6 +100,15 @@ def _without(features: np.ndarray, motion: np.ndarray) -> np.ndarray:
     """What a plain regression on the motion leaves."""
     one_ground = np.ones((1, features.shape[1]))
     return features - slopes_within_terrains(features, motion, one_ground) @ motion
+
+
+def _without_drift(features: np.ndarray, age: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """What is left once the trend within terrains is gone, as from a sagging battery."""
+    within = age - (belief @ age / (belief.sum(axis=1) + 1e-9)) @ belief
+    length = np.linalg.norm(within) + 1e-9
+    trends = features @ within / length
+    is_sure = abs(trends) > _SURE_TREND * features.std(axis=1)
+    return features - np.outer(trends * is_sure / length, age)
 
 
 def _sharpened(

@@ -79,20 +79,20 @@ def _train(
     recipe: Recipe,
 ) -> Training:
     scaling = Scaling.fit(usable, recipe.statistics)
-    features, motion = scaling.features(usable), scaling.motion(usable)
+    features, motion, age = scaling.features(usable), scaling.motion(usable), _ages(usable)
 
     # Trying every number of terrains is the slow part, and a sample of a long walk shows enough.
     kept, follows = thinned(linked, len(linked) if settings.terrains else _MOST_COUNTED)
-    some, moved, age = features[:, kept], motion[:, kept], _ages(usable)[kept]
+    some, moved, aged = features[:, kept], motion[:, kept], age[kept]
 
     @cache
     def discovery(count: int) -> Discovery:
-        return discover(some, moved, follows, count, settings.seed, recipe)
+        return discover(some, moved, aged, follows, count, settings.seed, recipe)
 
     def candidate(count: int) -> Candidate:
         found = discovery(count)
         corrected = some - found.slopes @ moved
-        return judge(corrected, scaling.channels(), moved, age, follows, found.belief, found.cost)
+        return judge(corrected, scaling.channels(), moved, aged, follows, found.belief, found.cost)
 
     count, candidates = _count(candidate, settings.terrains, len(usable))
     if settings.terrain_recipe == "paper":
@@ -101,7 +101,7 @@ def _train(
         if kept.all():
             found = discovery(count)
         else:
-            found = discover(features, motion, linked, count, settings.seed, recipe)
+            found = discover(features, motion, age, linked, count, settings.seed, recipe)
         belief, cost = found.belief[_by_first_visit(found.belief)], found.cost
         scaling = replace(scaling, slopes=found.slopes)
         model = _model(scaling, usable, linked, belief)

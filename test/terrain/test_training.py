@@ -57,6 +57,23 @@ def test_a_long_hill_is_no_terrain(monkeypatch, degrees):
     assert len(model.ids) == 3 and accuracy(truth, model.label(strides).terrain) > 0.95
 
 
+@pytest.mark.parametrize(
+    ("seed", "grounds", "duration"), [(50010, ("snow",), 300), (60036, ("linoleum", "grass"), 360)]
+)
+def test_a_sagging_battery_splits_no_ground_into_early_and_late(seed, grounds, duration):
+    strides, truth = strides_and_truth(
+        seed=seed, grounds=grounds, duration=duration, visit=(4, 9), battery_sag=0.25
+    )
+    model = train(strides, TerrainSettings()).model
+    assert len(model.ids) == len(grounds) and accuracy(truth, model.label(strides).terrain) > 0.95
+
+
+def test_grounds_crossed_once_each_are_no_drift():
+    strides, truth = strides_and_truth(seed=72, visit=(60, 60), duration=144, battery_sag=0.1)
+    model = train(strides, TerrainSettings()).model
+    assert len(model.ids) == 3 and accuracy(truth, model.label(strides).terrain) > 0.95
+
+
 def test_legs_in_the_air_take_no_grounds_place():
     strides, truth = strides_and_truth(seed=71)
     strides.statistics[100:115, :, : len(BANDS)] -= 8
