@@ -98,14 +98,14 @@ def run():
         map(nuisance_row, walks.nuisance_walks()),
     )
     table(
-        "Twenty walks over 1 to 5 grounds as the battery loses a quarter of its voltage",
-        ["Drift correction", "Mean accuracy", "Worst", "Number right"],
-        map(sagging_row, (True, False)),
-    )
-    table(
         "Live labels of those walks, from a model of the three plain bags, in %",
         ["Walk", "Accuracy", "Refused as unknown"],
         map(carried_row, CARRIED),
+    )
+    table(
+        "Twenty walks over 1 to 5 grounds as the battery loses a quarter of its voltage",
+        ["Drift correction", "Mean accuracy", "Worst", "Number right"],
+        map(sagging_row, (True, False)),
     )
     table(
         "Thirty walks over 1 to 7 grounds; then live labels on a fresh walk with one new ground",
