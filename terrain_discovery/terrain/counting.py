@@ -9,7 +9,7 @@ import numpy as np
 from ..windowless.counting import LEAST_STAY, least_stay
 from ..windowless.decoding import memberships
 from .discriminant import held_out
-from .scaling import STEADY
+from .scaling import STEADY, within_terrains
 
 LEAST_STRIDES = 8
 # Cutting one Gaussian cloud in two gives a separation of 2.7, and an even smear gives 3.5.
@@ -93,10 +93,7 @@ def _drift(age: np.ndarray, leaning: np.ndarray, one: np.ndarray, other: np.ndar
 
     As a battery sags, one ground early and late can feel like two. Real ground changes in a step.
     """
-    ages, leans = (
-        np.concatenate([row[own] - row[own].mean() for own in (one, other)])
-        for row in (age, leaning)
-    )
+    ages, leans = within_terrains(np.array([age, leaning]), np.array([one, other]))[:, one | other]
     later = age[one].mean() - age[other].mean()
     trend = later * (ages @ leans) / (ages @ ages) / (leans.std() + 1e-6)
     return max(0.0, trend - _DOUBT * abs(later) / np.linalg.norm(ages))

@@ -12,7 +12,14 @@ from ..windowless.starts import spectral_starts
 from .counting import LEAST_STRIDES, least_separation, separations
 from .discriminant import sharpen
 from .features import BANDS, CORRELATIONS
-from .scaling import MOTIONS, STEADY, free_of_ground, slopes_between_strides, slopes_within_terrains
+from .scaling import (
+    MOTIONS,
+    STEADY,
+    free_of_ground,
+    slopes_between_strides,
+    slopes_within_terrains,
+    within_terrains,
+)
 
 RESTARTS = 10
 # If correcting for speed widens the squared gap by this factor, the faster cluster feels like the
@@ -104,7 +111,7 @@ def _without(features: np.ndarray, motion: np.ndarray) -> np.ndarray:
 
 def _without_drift(features: np.ndarray, age: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """What is left once the trend within terrains is gone, as from a sagging battery."""
-    within = age - (belief @ age / (belief.sum(axis=1) + 1e-9)) @ belief
+    within = within_terrains(age, belief)
     length = np.linalg.norm(within) + 1e-9
     trends = features @ within / length
     is_sure = abs(trends) > _SURE_TREND * features.std(axis=1)

@@ -21,7 +21,8 @@ class Recogniser:
     def fit(
         cls, scaling: Scaling, strides: Strides, linked: np.ndarray, belief: np.ndarray
     ) -> "Recogniser":
-        features, motion = scaling.features(strides), scaling.any_motion(strides)
+        motion = scaling.any_motion(strides)
+        features = scaling.corrected(strides, motion)
         # Currents drift as the battery sags, which must not make known ground strange.
         is_imu = np.isin(strides.layout.channels, IMU_CHANNELS)[scaling.channels()]
         watched = np.flatnonzero(is_imu | ~is_imu.any())

@@ -116,11 +116,16 @@ def slopes_between_strides(
     return np.linalg.solve(spread, joint).T
 
 
+def within_terrains(rows: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """Each stride's values less their mean on its terrain."""
+    return rows - (rows @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
+
+
 def slopes_within_terrains(
     features: np.ndarray, motion: np.ndarray, belief: np.ndarray
 ) -> np.ndarray:
     """How features follow motion among the strides of each terrain."""
-    within = motion - (motion @ belief.T / (belief.sum(axis=1) + 1e-9)) @ belief
+    within = within_terrains(motion, belief)
     spread = within @ within.T + belief.shape[1] * np.diag(_WOBBLE**2)
     return np.linalg.solve(spread, within @ features.T).T
 

@@ -192,7 +192,8 @@ class Survey:
         # Sampled coarsely, a stride's currents beat against the gait, and that looks like terrain.
         # Only a beat that the IMU shares is corrected.
         enough = min(least * _FINE_CURRENTS / _MIN_CURRENTS, 0.75 * sum(b.samples for b in blocks))
-        enough *= layout.gait != WINDOWS and not self._settings.channels
+        if layout.gait == WINDOWS or self._settings.channels:
+            enough = least
         for role, field in (("currents", ()), ("joints", (EFFORT,))):
             timed = self._during(role, blocks)
             names = layout.joints if field else sorted(timed.names, key=lambda n: (len(n), n))
